@@ -1,0 +1,54 @@
+"""Starts the run inside namespaces of its own, and decides what runs. The fixtures are in testbed/fixtures.py."""
+
+import os
+import tempfile
+
+import pytest
+
+from testbed import isolation, programs
+from testbed.process import Unavailable, write
+
+pytest_plugins = ["testbed.fixtures"]
+
+# Each would point a client or the runtime at the user's own session or engine.
+FOREIGN_VARIABLES = ("DOCKER_", "CONTAINER_", "CONTAINERS_", "CONTAINERD_", "COMPOSE_", "XDG_RUNTIME_DIR", "DBUS_",
+                     "NOTIFY_SOCKET")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--all", action="store_true", help="also run the tests marked long")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_sessionstart(session):
+    if session.config.option.collectonly:
+        return
+    if os.geteuid() != 0:
+        raise pytest.UsageError("the integration tests make containers: run them as root, or through scripts/test")
+    if not programs.RUNTIME.exists():
+        raise pytest.UsageError(f"{programs.RUNTIME} does not exist: build it, or set CORDON_RUNTIME")
+    folder = isolation.enter()
+    for name in [name for name in os.environ if name.startswith(FOREIGN_VARIABLES)]:
+        del os.environ[name]
+    os.umask(0o022)
+    client_config = write(folder / "docker-client/config.json", "{}")
+    os.environ.update(TMPDIR=str(folder), DOCKER_CONFIG=str(client_config.parent),
+                      PATH=f"{os.environ['PATH']}:/usr/sbin")
+    tempfile.tempdir = str(folder)
+
+
+def pytest_collection_modifyitems(config, items):
+    if not config.getoption("--all"):
+        config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker("long")])
+        items[:] = [item for item in items if not item.get_closest_marker("long")]
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_makereport(item, call):
+    report = (yield).get_result()
+    if call.excinfo and call.excinfo.errisinstance(Unavailable):
+        report.outcome = "skipped"
+        report.longrepr = (str(item.path), item.location[1], str(call.excinfo.value))
+    if report.skipped and not hasattr(report, "wasxfail") and os.environ.get("CI") == "true":
+        report.outcome = "failed"
+        report.longrepr = f"CI skips nothing: {report.longrepr[2]}"
