@@ -1,0 +1,27 @@
+cmake_minimum_required(VERSION 3.22)
+project(cordon VERSION 0.1.0 DESCRIPTION "An OCI runtime that hardens every container" LANGUAGES CXX)
+
+option(CORDON_DEVELOP "Build the tests, and treat warnings as errors" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -D_FORTIFY_SOURCE=2")
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+
+add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion -Wno-missing-field-initializers
+                    -fstack-protector-strong -ffunction-sections -fdata-sections)
+add_compile_definitions(_GLIBCXX_ASSERTIONS)
+if(CORDON_DEVELOP)
+  add_compile_options(-Werror)
+endif()
+
+add_subdirectory(src)
+if(CORDON_DEVELOP)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

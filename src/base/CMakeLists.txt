@@ -1,0 +1,1 @@
+cordon_layer(base tl::expected)

@@ -1,0 +1,84 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "base/container_id.h"
+#include "harden/limits.h"
+#include "sys/fd.h"
+
+namespace cordon::cgroup {
+
+enum class Driver { kCgroupfs, kSystemd };
+
+// Where a container's cgroup is or will be. It is stored before anything is made, so that `delete` finds every part.
+struct Location {
+  struct Folder {
+    std::string controllers;  // "cpu,cpuacct" on v1; empty for the unified hierarchy
+    std::string path;         // absolute
+  };
+  std::vector<Folder> folders;
+  std::string scope;  // the systemd unit; empty under cgroupfs
+  std::string slice;
+  bool user_bus = false;
+};
+
+// Makes nothing. Refuses a cgroup that is in use, a missing controller and a user with no delegation.
+Result<Location> locate(const std::string& cgroups_path, const ContainerId& id, Driver driver);
+Result<harden::OuterLimits> read_outer_limits(const Location& location);
+
+// How a process gets in without the global lock that cgroup.procs takes.
+struct Entrance {
+  sys::Fd unified;             // for CLONE_INTO_CGROUP
+  std::vector<sys::Fd> tasks;  // v1: a process with one thread writes "0" to each
+};
+
+// The container's own part of a hierarchy, to be shown read-only.
+struct View {
+  std::string controllers;  // as in Location::Folder
+  sys::Fd folder;           // O_PATH
+};
+
+// Files, never folders, that the guardian keeps.
+struct Watch {
+  sys::Fd memory_event;  // v1: an eventfd, readable at an OOM. v2: memory.events, with POLLPRI
+  sys::Fd oom_counter;   // holds the line "oom_kill N": memory.oom_control or memory.events
+  sys::Fd cpu_quota;     // writing `no_quota` lets killed processes exit at full speed
+  std::string no_quota;
+};
+
+class Cgroup {
+ public:
+  // Touches nothing: the cgroup may be yet to make, partly made or gone.
+  explicit Cgroup(Location location);
+
+  // A launch calls these in order. The slow ones overlap the building of the mounts.
+  // Makes what must exist before the guardian does. Gives the descriptor for CLONE_INTO_CGROUP, where that works.
+  Result<sys::Fd> reserve();
+  [[nodiscard]] bool needs_adoption() const;
+  Result<> adopt(pid_t guardian);  // systemd: starts the scope around the guardian, which has no child yet
+  // Makes the rest and sets the limits and the device rules. Gives the v1 `tasks` files.
+  Result<std::vector<sys::Fd>> complete(const harden::Limits& limits);
+  [[nodiscard]] Result<std::vector<View>> views() const;
+  [[nodiscard]] Result<Watch> watch() const;
+  // Reads the limits back from the kernel.
+  [[nodiscard]] Result<> verify(const harden::Limits& limits) const;
+
+  [[nodiscard]] Result<Entrance> entrance() const;  // for `exec`
+  Result<> update(const harden::Limits& limits);
+  Result<> freeze();
+  Result<> thaw();
+  [[nodiscard]] Result<bool> is_frozen() const;
+  [[nodiscard]] Result<std::vector<pid_t>> processes() const;
+  // Signals every process but `spared`, and never one that merely reused a pid. A frozen cgroup stays frozen.
+  Result<> signal_all(int signal, pid_t spared);
+
+  // Kills what is left and removes every part, the scope too. It succeeds only when nothing remains.
+  Result<> destroy();
+
+ private:
+  Location location_;
+};
+
+}  // namespace cordon::cgroup

@@ -1,0 +1,1 @@
+cordon_layer(harden cordon_base)

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace cordon::harden {
+
+// Of two entries with one name, the later counts.
+std::optional<std::string_view> find_variable(std::span<const std::string> env, std::string_view name);
+void set_variable(std::vector<std::string>& env, std::string_view name, std::string_view value);
+
+// Keeps the place of each name's first entry and the value of its last.
+std::vector<std::string> without_repeats(std::span<const std::string> env);
+
+}  // namespace cordon::harden

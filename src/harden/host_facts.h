@@ -1,0 +1,31 @@
+#pragma once
+
+#include <sys/resource.h>
+
+#include <array>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "harden/bind.h"
+#include "harden/limits.h"
+
+namespace cordon::harden {
+
+struct ProcessFacts {
+  std::array<uint64_t, RLIM_NLIMITS> hard_rlimits{};  // the runtime's own
+  bool may_raise_rlimits = false;
+  int nice = 0;
+  int oom_score_adjustment = 0;
+  std::optional<std::string> passwd_home;  // of the process's uid, in the container's /etc/passwd
+};
+
+struct HostFacts {
+  OuterLimits outer_limits;
+  ProcessFacts process;
+  std::vector<SourceFacts> sources;          // parallel to spec.mounts
+  std::optional<std::string> resolved_home;  // HOME with the image's links followed, when it is a folder there
+  bool privileged = true;                    // the runtime can make namespaces without a user namespace of its own
+};
+
+}  // namespace cordon::harden

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "base/units.h"
+#include "harden/override.h"
+#include "policy/host_policy.h"
+#include "spec/resources.h"
+
+namespace cordon::harden {
+
+// The tightest limits of the cgroups above the container's, and the size of the host.
+struct OuterLimits {
+  std::optional<Bytes> memory;
+  std::optional<uint64_t> pids;
+  std::optional<uint64_t> millicpus;
+  unsigned host_cpus = 1;
+};
+
+// What the cgroup enforces. None of the three can be absent, and there is no swap.
+struct Limits {
+  Bytes memory;
+  uint64_t pids = 0;  // for the workload; the guardian is one more
+  uint64_t cpu_quota_us = 0;
+  uint64_t cpu_period_us = 0;
+  // Names where the ceiling is set, when that and not the request gave the memory limit. Otherwise empty.
+  std::string memory_ceiling_origin;
+  // The settings that loosen nothing: weights, cpuset, io, huge pages and the harmless `unified` keys.
+  spec::Resources tuning;
+};
+
+Result<Limits> harden_limits(const spec::Resources& requested, const policy::HostPolicy& policy,
+                             const OuterLimits& outer, Overrides& overrides);
+
+// For `update`, where a zero or absent value keeps the current one.
+Result<Limits> harden_update(const Limits& current, const spec::Resources& requested, const policy::HostPolicy& policy,
+                             const OuterLimits& outer, Overrides& overrides);
+
+}  // namespace cordon::harden

@@ -1,0 +1,1 @@
+cordon_layer(plan cordon_harden)

@@ -1,0 +1,33 @@
+#include "plan/plan.h"
+
+namespace cordon::plan {
+namespace {
+
+std::string notice(std::string_view event, const std::string& ceiling_origin) {
+  if (ceiling_origin.empty()) return cordon::format("cordon: {}", event);
+  return cordon::format("cordon: {} ({})", event, ceiling_origin);
+}
+
+}  // namespace
+
+Plan::Plan(harden::Hardened<harden::Container> hardened) : hardened_(std::move(hardened)) {}
+
+bool Plan::has_create_hooks() const {
+  const spec::Hooks& hooks = hardened_->hooks;
+  return !hooks.prestart.empty() || !hooks.create_runtime.empty() || !hooks.create_container.empty();
+}
+
+std::string Plan::deadline_notice() const {
+  const auto* deadline = std::get_if<harden::Deadline>(&hardened_->lifetime);
+  if (deadline == nullptr) return {};
+  return notice(cordon::format("the deadline of {} has passed", deadline->after_start.text()),
+                deadline->ceiling_origin);
+}
+
+std::string Plan::memory_notice() const {
+  const harden::Limits& limits = hardened_->limits;
+  return notice(cordon::format("the memory limit of {} was exceeded", limits.memory.text()),
+                limits.memory_ceiling_origin);
+}
+
+}  // namespace cordon::plan

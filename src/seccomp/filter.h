@@ -1,0 +1,33 @@
+#pragma once
+
+#include <linux/filter.h>
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "base/result.h"
+#include "spec/seccomp_profile.h"
+
+namespace cordon::seccomp {
+
+// The caller's profile, compiled. With no instructions it stands for no profile.
+struct Filter {
+  std::vector<sock_filter> instructions;
+  unsigned flags = 0;  // SECCOMP_FILTER_FLAG_ bits
+};
+
+// Looks in `cache_folder` first. A cache that is missing, damaged or read-only costs only time.
+Result<Filter> compile(const spec::SeccompProfile& profile, const std::string& cache_folder);
+
+// Cordon's own allow-lists, made when Cordon is built.
+std::span<const sock_filter> workload_filter();
+std::span<const sock_filter> guardian_filter();
+
+// Needs no_new_privs. On success it allocates nothing and makes one system call.
+Result<> load(std::span<const sock_filter> instructions, unsigned flags = 0);
+
+// Makes calls that the workload's filter must refuse, and that nothing else would refuse in the same way.
+Result<> probe_workload_filter();
+
+}  // namespace cordon::seccomp

@@ -1,0 +1,1 @@
+cordon_layer(sys cordon_base)

@@ -1,0 +1,46 @@
+#include "sys/places.h"
+
+#include <cstdlib>
+
+#include "base/text.h"
+#include "sys/file.h"
+
+namespace cordon::sys {
+namespace {
+
+unsigned read_outer_uid() {
+  const unsigned uid = ::geteuid();
+  if (in_initial_user_namespace()) return uid;
+  const std::string map = read_file(kCwd, "/proc/self/uid_map").value_or("");
+  for (const std::string_view line : split(map, '\n')) {
+    const auto fields = split(line, ' ');
+    if (fields.size() != 3) continue;
+    const auto number = [&](size_t field) { return parse_integer<unsigned>(fields[field]).value_or(0); };
+    if (uid >= number(0) && uid - number(0) < number(2)) return number(1) + uid - number(0);
+  }
+  return uid;
+}
+
+}  // namespace
+
+bool in_initial_user_namespace() {
+  constexpr ino_t kInitialUserNamespace = 0xEFFFFFFD;  // fixed by the kernel
+  Status status{};
+  return ::stat("/proc/self/ns/user", &status) == 0 && status.st_ino == kInitialUserNamespace;
+}
+
+unsigned outer_uid() {
+  static const unsigned uid = read_outer_uid();
+  return uid;
+}
+
+std::string user_runtime_folder() {
+  const char* folder = std::getenv("XDG_RUNTIME_DIR");
+  return folder != nullptr && *folder == '/' ? folder : cordon::format("/run/user/{}", outer_uid());
+}
+
+std::string state_folder() { return is_rootless() ? user_runtime_folder() + "/cordon" : "/run/cordon"; }
+
+std::string cache_folder() { return is_rootless() ? user_runtime_folder() + "/cordon-cache" : "/var/cache/cordon"; }
+
+}  // namespace cordon::sys
