@@ -1,0 +1,1 @@
+cordon_layer(json cordon_base ${CORDON_LIBYAJL})
