@@ -1,6 +1,6 @@
 #pragma once
 
-#include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -22,6 +22,8 @@ struct Location {
   std::string scope;  // the systemd unit; empty under cgroupfs
   std::string slice;
   bool user_bus = false;
+  // Random text that marks the cgroup as this container's, so that it never ends another that took the same path.
+  std::string owner;
 };
 
 // Makes nothing. Refuses a cgroup that is in use, a missing controller and a user with no delegation.
@@ -48,6 +50,17 @@ struct Watch {
   std::string no_quota;
 };
 
+// Each figure is absent where the kernel does not keep it.
+struct Usage {
+  std::optional<Duration> cpu_time, user_time, system_time, throttled_time;
+  std::optional<uint64_t> periods, throttled_periods;
+  std::optional<Bytes> memory, peak_memory;
+  std::optional<uint64_t> pids, peak_pids;  // these count the guardian
+  std::optional<uint64_t> refused_forks, oom_kills;
+  std::optional<Bytes> read_bytes, written_bytes;
+  std::optional<uint64_t> reads, writes;
+};
+
 class Cgroup {
  public:
   // Touches nothing: the cgroup may be yet to make, partly made or gone.
@@ -71,6 +84,7 @@ class Cgroup {
   Result<> thaw();
   [[nodiscard]] Result<bool> is_frozen() const;
   [[nodiscard]] Result<std::vector<pid_t>> processes() const;
+  [[nodiscard]] Result<Usage> usage() const;
   // Signals every process but `spared`, and never one that merely reused a pid. A frozen cgroup stays frozen.
   Result<> signal_all(int signal, pid_t spared);
 
