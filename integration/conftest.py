@@ -1,14 +1,17 @@
-"""Starts the run inside namespaces of its own, and decides what runs. The fixtures are in testbed/fixtures.py."""
+"""Starts the run inside namespaces of its own, and decides what runs. The fixtures are in testbed/."""
 
 import os
 import tempfile
 
 import pytest
 
-from testbed import isolation, programs
+from testbed import cgroups, isolation, programs
 from testbed.process import Unavailable, write
 
-pytest_plugins = ["testbed.fixtures"]
+pytest_plugins = ["testbed.fixtures", "testbed.guest_fixtures"]
+
+LONG_FIXTURES = {"systemd_guest", "cluster", "toolchain_image"}
+ENGINE_FIXTURES = {"engine", "_containerd", "_podman4", "_podman5", "small_guest", *LONG_FIXTURES}
 
 # Each would point a client or the runtime at the user's own session or engine.
 FOREIGN_VARIABLES = ("DOCKER_", "CONTAINER_", "CONTAINERS_", "CONTAINERD_", "COMPOSE_", "XDG_RUNTIME_DIR", "DBUS_",
@@ -17,6 +20,7 @@ FOREIGN_VARIABLES = ("DOCKER_", "CONTAINER_", "CONTAINERS_", "CONTAINERD_", "COM
 
 def pytest_addoption(parser):
     parser.addoption("--all", action="store_true", help="also run the tests marked long")
+    parser.addoption("--no-engine", action="store_true", help="leave out tests that need an engine or a guest")
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -37,10 +41,22 @@ def pytest_sessionstart(session):
     tempfile.tempdir = str(folder)
 
 
+def pytest_itemcollected(item):
+    if LONG_FIXTURES.intersection(item.fixturenames):
+        item.add_marker("long")
+
+
+def is_wanted(item):
+    if item.get_closest_marker("long") and not item.config.getoption("--all"):
+        return False
+    if item.config.getoption("--no-engine") and ENGINE_FIXTURES.intersection(item.fixturenames):
+        return False
+    return not item.get_closest_marker("cgroup_v1" if cgroups.is_v2() else "cgroup_v2")
+
+
 def pytest_collection_modifyitems(config, items):
-    if not config.getoption("--all"):
-        config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker("long")])
-        items[:] = [item for item in items if not item.get_closest_marker("long")]
+    config.hook.pytest_deselected(items=[item for item in items if not is_wanted(item)])
+    items[:] = filter(is_wanted, items)
 
 
 @pytest.hookimpl(hookwrapper=True)

@@ -18,7 +18,7 @@ RECIPES = Path(__file__).parent / "recipes"
 
 GUEST_PACKAGES = """systemd systemd-sysv udev kmod dbus dbus-user-session libpam-systemd apparmor openssl procps
     iproute2 iptables uidmap slirp4netns busybox-static docker.io containerd runc podman crun catatonit
-    containernetworking-plugins""".split()
+    containernetworking-plugins git strace""".split()
 GUEST_EXTRAS: dict[str, list[str]] = {"bookworm": [], "trixie": ["docker-cli", "nftables", "passt"]}
 
 TOOLCHAIN_PACKAGES = """cmake make ninja-build g++ pkg-config python3-venv nodejs npm default-jdk-headless git

@@ -12,6 +12,7 @@ from .process import run, unique, write
 Json = dict[str, Any]
 
 HOSTNAME = "box"
+SEARCH_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 DOCKER_CAPABILITIES = [f"CAP_{name}" for name in """AUDIT_WRITE CHOWN DAC_OVERRIDE FOWNER FSETID KILL MKNOD
     NET_BIND_SERVICE NET_RAW SETFCAP SETGID SETPCAP SETUID SYS_CHROOT""".split()]
 ENGINE_FILES = {"hosts": f"127.0.0.1 localhost\n::1 localhost\n192.0.2.2 {HOSTNAME}\n", "hostname": f"{HOSTNAME}\n",
@@ -67,7 +68,7 @@ def _default_config() -> Json:
         "process": {
             "user": {"uid": 0, "gid": 0},
             "args": ["true"],
-            "env": ["PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin", f"HOSTNAME={HOSTNAME}"],
+            "env": [f"PATH={SEARCH_PATH}", f"HOSTNAME={HOSTNAME}"],
             "cwd": "/",
             "capabilities": {kind: list(DOCKER_CAPABILITIES) for kind in ("bounding", "effective", "permitted")},
         },

@@ -7,7 +7,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from . import programs
-from .bundle import Json
+from .bundle import SEARCH_PATH, Json
 from .engine import IMAGE, Engine
 from .process import Daemon, Word, run, write
 
@@ -20,8 +20,9 @@ OPEN_FILES = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
 
 
 def import_image(engine: Engine, archive: Word, name: str = IMAGE) -> None:
-    engine.call("import", "--change", "ENV PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin",
-                archive, name, timeout=900)
+    """The default command lets the image serve as a Pod's sandbox too."""
+    engine.call("import", "--change", f"ENV PATH={SEARCH_PATH}", "--change", 'CMD ["sleep", "86400"]', archive, name,
+                timeout=900)
 
 
 @contextmanager
@@ -95,4 +96,5 @@ runc = ["{programs.system("runc")}"]
         for path in ("/var/lib/containers", "/run/containers", "/run/libpod"):
             run(*inside, "mkdir", "-p", f"{folder}{path}", path)
             run(*inside, "mount", "--bind", f"{folder}{path}", path)
-        yield Engine(name, [*inside, f"CONTAINERS_CONF={config}", f"CONTAINERS_STORAGE_CONF={storage}", program])
+        yield Engine(name, [*inside, f"CONTAINERS_CONF={config}", f"CONTAINERS_STORAGE_CONF={storage}",
+                            "PODMAN_IGNORE_CGROUPSV1_WARNING=1", program])

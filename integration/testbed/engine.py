@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, cast
 
+from . import programs
 from .bundle import Json
 from .process import Result, Word, run, unique, wait_for, words
 
@@ -88,6 +89,10 @@ class Ctr:
     client: Sequence[Word]
     runtime: Word
     _ids: list[str] = field(default_factory=list)
+
+    @property
+    def control(self) -> "Ctr":
+        return replace(self, runtime=programs.system("runc"))
 
     def argv(self, *args: Word) -> list[str]:
         return words([*self.client, *args])

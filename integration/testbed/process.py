@@ -92,6 +92,10 @@ class Daemon:
         except AssertionError as error:
             raise AssertionError(f"{error}\n{self.log.read_text(errors='replace')[-4000:]}") from None
 
+    def send(self, text: str) -> None:
+        assert self.process.stdin
+        os.write(self.process.stdin.fileno(), text.encode())
+
     def close(self) -> None:
         self.process.terminate()
         try:

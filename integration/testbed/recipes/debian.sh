@@ -30,7 +30,8 @@ case $product in
     mkdir "$out/lib"
     mv "$tree/usr/lib/modules" "$out/lib/modules"
     # depmod unpacks every module, and the guests have next to no hardware.
-    find "$out"/lib/modules/*/kernel/{drivers,sound} -type f ! -name 'virtio*' ! -name 'veth.*' ! -name 'dummy.*' -delete
+    find "$out"/lib/modules/*/kernel/{drivers,sound} -type f \
+      -regextype egrep ! -regex '.*/(virtio[^/]*|veth|dummy|tun|loop)\.ko\.xz' -delete
     depmod -b "$out" "$(basename "$out"/lib/modules/*)"
     ;;
 esac

@@ -1,0 +1,131 @@
+"""QEMU guests under software emulation, with no network card. Commands and files go through a shared folder."""
+
+import lzma
+import os
+import shlex
+import shutil
+from collections.abc import Iterator, Mapping
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from . import artefacts, programs
+from .process import Daemon, Result, Word, run, unique, words, write
+
+BOOT = Path(__file__).parent / "boot"
+PROGRAMS = Path("/opt/cordon")
+RUNTIME = PROGRAMS / "cordon-runtime"
+TIMEOUT = 300.0
+
+MODULES = ("9p", "9pnet_virtio", "virtio_blk", "ext4", "overlay")
+KERNEL_ARGUMENTS = "console=ttyS0 quiet panic=-1 mitigations=off cryptomgr.notests no_timer_check tsc=reliable"
+QEMU = "qemu-system-x86_64 -accel tcg,thread=multi -M q35 -cpu qemu64 -smp 2 -nodefaults -nic none -display none"
+
+
+class Guest:
+    """A running guest. What the host puts in `shared` appears in /share."""
+
+    def __init__(self, qemu: Daemon, shared: Path) -> None:
+        self.shared = shared
+        self._qemu = qemu
+
+    def run(self, line: str, user: str = "root", timeout: float = TIMEOUT, check: bool = True,
+            stdin: str = "") -> Result:
+        """Runs a shell line. A failure fails the test unless check=False."""
+        job = self.shared / unique("job")
+        inside = f"/share/{job.name}"
+        as_user = "" if user == "root" else f"runuser -u {user} -- env XDG_RUNTIME_DIR=/run/user/$(id -u {user})"
+        write(job / "stdin", stdin)
+        write(job / "job", f"timeout -s KILL {timeout + 10} {as_user} sh -c {shlex.quote(line)} "
+                           f"<{inside}/stdin >{inside}/stdout 2>{inside}/stderr\necho $? >{inside}/status\n")
+        status = write(job / "status", "")
+        self._qemu.send(f"{inside}/job\n")
+        self._qemu.wait_until(status.read_text, f"`{line}` to end", timeout)
+        result = Result(line, int(status.read_text()),
+                        *((job / name).read_text(errors="replace") for name in ("stdout", "stderr")))
+        return result.checked() if check else result
+
+    def execute(self, *argv: Word, user: str = "root", timeout: float = TIMEOUT, check: bool = True,
+                stdin: str = "") -> Result:
+        """Like process.run, in the guest."""
+        return self.run(shlex.join(words(argv)), user, timeout, check, stdin)
+
+    def put(self, file: Path) -> Path:
+        """Copies a file into the shared folder, and returns its path in the guest."""
+        shutil.copy(file, self.shared)
+        (self.shared / file.name).chmod(0o755)
+        return Path("/share") / file.name
+
+
+def add_programs(overlay: Path) -> None:
+    """Puts the programs under test in PROGRAMS."""
+    folder = Path(f"{overlay}{PROGRAMS}")
+    folder.mkdir(parents=True)
+    shutil.copy(programs.RUNTIME, folder / RUNTIME.name)
+    for program in (programs.SYSTEMD_HELPER, programs.CORDON):
+        if program.exists():
+            shutil.copy(program, folder)
+
+
+def _add_modules(folder: Path) -> None:
+    kernel = artefacts.kernel()
+    release = next((kernel / "lib/modules").iterdir()).name
+    plan = run("modprobe", "--config=/dev/null", "-d", kernel, "-S", release, "--show-depends", "-a", *MODULES).stdout
+    files = dict.fromkeys(line.split()[1] for line in plan.splitlines() if line.startswith("insmod"))
+    folder.mkdir()
+    # The emulated processor cannot load the accelerated checksum.
+    for order, file in enumerate(name for name in files if "/arch/" not in name):
+        (folder / f"{order:02}.ko").write_bytes(lzma.decompress(Path(file).read_bytes()))
+
+
+def _make_initramfs(folder: Path, overlay: Path, exports: str) -> Path:
+    root = folder / "initramfs"
+    (root / "bin").mkdir(parents=True)
+    shutil.copy(programs.system("busybox"), root / "bin")
+    shutil.copy(BOOT / "init", root)
+    shutil.copytree(BOOT, overlay / "opt/testbed")
+    overlay.rename(root / "overlay")
+    write(root / "exports", exports)
+    _add_modules(root / "modules")
+    run("sh", "-c", "find . | cpio --quiet -o -H newc -R 0:0 >../initramfs.cpio", cwd=root)
+    return folder / "initramfs.cpio"
+
+
+@contextmanager
+def boot(folder: Path, overlay: Path, exports: Mapping[Path, Path], disk: Path | None = None,
+         arguments: str = "") -> Iterator[Guest]:
+    """`overlay` is laid over the guest's root. `exports` maps guest paths to host folders, which stay read-only."""
+    shared = folder / "share"
+    shared.mkdir()
+    mounts = "share rw /share\n"
+    devices = ["-virtfs", f"local,path={shared},mount_tag=share,security_model=none"]
+    for number, (target, source) in enumerate(exports.items()):
+        mounts += f"export{number} ro,cache=loose {target}\n"
+        devices += ["-virtfs", f"local,path={source},mount_tag=export{number},security_model=none,readonly=on"]
+    if disk:
+        devices += ["-drive", f"file={disk},format=raw,if=virtio,snapshot=on"]
+    console = folder / "console.log"
+    with closing(Daemon(*QEMU.split(), "-m", "3G", "-no-reboot", "-kernel", artefacts.kernel() / "vmlinuz",
+                        "-initrd", _make_initramfs(folder, overlay, mounts),
+                        "-append", f"{KERNEL_ARGUMENTS} {arguments}", *devices,
+                        "-chardev", f"file,id=console,path={console},append=on", "-serial", "chardev:console",
+                        "-serial", "stdio", log=console)) as qemu:
+        qemu.wait_until((shared / "ready").exists, "the guest to boot", TIMEOUT)
+        yield Guest(qemu, shared)
+
+
+@contextmanager
+def small(folder: Path) -> Iterator[Guest]:
+    """Pure cgroup v2 with no init system. It has the host's /usr, and the checkout at its usual path."""
+    overlay = folder / "overlay"
+    (overlay / "etc").mkdir(parents=True)
+    run("cp", "-a", *(f"/etc/{name}" for name in ("alternatives", "ld.so.cache", "passwd", "group")), overlay / "etc")
+    add_programs(overlay)
+    with boot(folder, overlay, {Path("/usr"): Path("/usr"), programs.CHECKOUT: programs.CHECKOUT}) as guest:
+        yield guest
+
+
+def run_pytest(guest: Guest, *arguments: Word, timeout: float) -> Result:
+    """Runs, in the small guest, those of the given tests that need no engine."""
+    return guest.execute("env", f"CORDON_RUNTIME={RUNTIME}", "CORDON_TEST_SLOWDOWN=5", f"CI={os.environ.get('CI', '')}",
+                         "PYTEST_DISABLE_PLUGIN_AUTOLOAD=1", "python3", "-B", "-m", "pytest", "-q", "--tb=short",
+                         "--no-engine", *arguments, timeout=timeout, check=False)
