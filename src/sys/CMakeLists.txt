@@ -1,1 +1,1 @@
-cordon_layer(sys cordon_base)
+cordon_layer(sys cordon_base ${CORDON_LIBCAP})

@@ -1,6 +1,7 @@
 #include "sys/mount.h"
 
 #include <sys/stat.h>
+#include <sys/statfs.h>
 #include <sys/syscall.h>
 
 #include "base/text.h"
@@ -45,6 +46,10 @@ Result<> add_attributes(BorrowedFd tree, uint64_t attributes, Depth depth) {
   return change_tree(tree, {.attr_set = attributes}, depth);
 }
 
+Result<> remove_attributes(BorrowedFd mount, uint64_t attributes) {
+  return change_tree(mount, {.attr_clr = attributes}, Depth::kTop);
+}
+
 Result<> isolate_tree(BorrowedFd tree, uint64_t attributes) {
   return change_tree(tree, {.attr_set = attributes, .propagation = MS_PRIVATE}, Depth::kAll);
 }
@@ -64,6 +69,21 @@ Result<uint64_t> mount_id_of(BorrowedFd fd) {
   struct statx status {};
   TRY(check(::statx(fd.get(), "", AT_EMPTY_PATH | AT_SYMLINK_NOFOLLOW, STATX_MNT_ID, &status), "identify a mount"));
   return status.stx_mnt_id;
+}
+
+Result<uint64_t> file_system_type(BorrowedFd fd) {
+  struct statfs status {};
+  TRY(check(::fstatfs(fd.get(), &status), "identify a file system"));
+  return status.f_type;
+}
+
+Result<> pivot_root(BorrowedFd root) {
+  constexpr int kDetach = 2;  // MNT_DETACH, whose header clashes with the kernel's under older libcs
+  TRY(check(::fchdir(root.get()), "enter the new root"));
+  // The old root lands on top of the new, so the image needs no folder for it.
+  TRY(check(::syscall(SYS_pivot_root, ".", "."), "change the root"));
+  TRY(check(::syscall(SYS_umount2, ".", kDetach), "detach the host's root"));
+  return check(::chdir("/"), "enter the new root");
 }
 
 }  // namespace cordon::sys

@@ -25,6 +25,8 @@ Result<Fd> clone_tree(BorrowedFd source, Depth depth = Depth::kAll);
 
 Result<> add_attributes(BorrowedFd tree, uint64_t attributes, Depth depth = Depth::kAll);
 
+Result<> remove_attributes(BorrowedFd mount, uint64_t attributes);
+
 // Also stops mounts from arriving in the tree or leaving it.
 Result<> isolate_tree(BorrowedFd tree, uint64_t attributes);
 
@@ -33,5 +35,11 @@ Result<> map_ids(BorrowedFd tree, BorrowedFd user_namespace, Depth depth);
 
 Result<> attach_tree(BorrowedFd tree, BorrowedFd target);
 Result<uint64_t> mount_id_of(BorrowedFd fd);
+
+// The file system's magic number.
+Result<uint64_t> file_system_type(BorrowedFd fd);
+
+// Makes `root` the root of this mount namespace, and detaches the old one.
+Result<> pivot_root(BorrowedFd root);
 
 }  // namespace cordon::sys

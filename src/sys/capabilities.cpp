@@ -1,0 +1,62 @@
+#include "sys/capabilities.h"
+
+#include <linux/securebits.h>
+#include <sys/capability.h>
+
+#include <memory>
+
+#include "sys/fd.h"
+
+namespace cordon::sys {
+namespace {
+
+using Sets = std::unique_ptr<std::remove_pointer_t<cap_t>, decltype(&cap_free)>;
+
+Sets own(cap_t sets) { return {sets, cap_free}; }
+
+}  // namespace
+
+bool has_capability(int capability) {
+  cap_flag_value_t value = CAP_CLEAR;
+  const Sets sets = own(cap_get_proc());
+  return sets && cap_get_flag(sets.get(), capability, CAP_EFFECTIVE, &value) == 0 && value == CAP_SET;
+}
+
+Result<> empty_bounding_set() {
+  for (cap_value_t capability = 0; capability < cap_max_bits(); ++capability) {
+    TRY(check(cap_drop_bound(capability), "drop capability {}", capability));
+  }
+  return {};
+}
+
+Result<> lock_secure_bits() {
+  constexpr unsigned kBits = SECBIT_NOROOT | SECBIT_NOROOT_LOCKED | SECBIT_NO_SETUID_FIXUP |
+                             SECBIT_NO_SETUID_FIXUP_LOCKED | SECBIT_KEEP_CAPS_LOCKED | SECBIT_NO_CAP_AMBIENT_RAISE |
+                             SECBIT_NO_CAP_AMBIENT_RAISE_LOCKED;
+  return check(cap_set_secbits(kBits), "lock the secure bits");
+}
+
+Result<> clear_capabilities(std::optional<int> kept) {
+  const Sets sets = own(cap_init());
+  if (!sets) return fail_errno("clear capabilities");
+  for (const cap_flag_t set : {CAP_PERMITTED, CAP_EFFECTIVE}) {
+    if (kept) TRY(check(cap_set_flag(sets.get(), set, 1, &*kept, CAP_SET), "keep capability {}", *kept));
+  }
+  // The ambient set cannot exceed the inheritable one, so this empties it too.
+  return check(cap_set_proc(sets.get()), "clear capabilities");
+}
+
+Result<> expect_no_capabilities() {
+  const Sets held = own(cap_get_proc());
+  const Sets none = own(cap_init());
+  if (!held || !none) return fail_errno("read capabilities");
+  if (cap_compare(held.get(), none.get()) != 0) return fail("the process still holds capabilities");
+  for (cap_value_t capability = 0; capability < cap_max_bits(); ++capability) {
+    if (cap_get_bound(capability) != 0 || cap_get_ambient(capability) != 0) {
+      return fail("the process could still gain capability {}", capability);
+    }
+  }
+  return {};
+}
+
+}  // namespace cordon::sys
