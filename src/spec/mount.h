@@ -8,7 +8,8 @@
 
 namespace cordon::spec {
 
-// A mount's options, sorted by meaning. Of two that contradict each other, the later has won.
+// A mount's options, sorted by meaning. Of two that contradict each other, the later has won, except that
+// only a recursive option undoes a recursive restriction: "rro" then "rw" stays read-only.
 struct MountOptions {
   bool bind = false;       // type "bind", or the option bind or rbind
   bool recursive = false;  // rbind

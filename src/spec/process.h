@@ -53,6 +53,7 @@ struct Process {
   std::vector<unsigned> exec_cpus;  // execCPUAffinity.final
   std::string apparmor_profile;
   std::string selinux_label;
+  std::vector<std::string> unapplied_fields;  // for `exec`; those of a whole config are in Spec
 };
 
 }  // namespace cordon::spec

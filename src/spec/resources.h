@@ -37,7 +37,8 @@ struct Resources {
   BlockIo block_io;
   std::vector<HugePageLimit> huge_pages;
   std::map<std::string, std::string> unified;
-  bool allows_other_devices = false;  // a rule allows more than the standard pseudo-devices
+  bool allows_other_devices = false;          // a rule allows more than the standard pseudo-devices
+  std::vector<std::string> unapplied_fields;  // for `update`; those of a whole config are in Spec
 };
 
 }  // namespace cordon::spec

@@ -1,0 +1,1 @@
+cordon_layer(spec cordon_json)
