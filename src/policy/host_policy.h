@@ -34,6 +34,7 @@ struct HostPolicy {
   std::vector<std::string> unwalked_read_only_trees;
 };
 
+// An error names `path`.
 Result<HostPolicy> parse_host_policy(std::string_view text, std::string_view path);
 
 }  // namespace cordon::policy

@@ -1,0 +1,1 @@
+cordon_layer(policy cordon_json)
