@@ -125,14 +125,15 @@ class Parser {
     return tree_.path_of(next_index() - 1);
   }
 
+  // A remedy follows "; " in `fault`, and goes after the position.
   [[gnu::cold]] Failure failure(size_t offset, std::string_view fault) {
     const std::string_view before = text_.substr(0, offset);
     const std::string_view line = before.substr(before.rfind('\n') + 1);
     const auto column = std::ranges::count_if(line, [](char byte) { return (byte & 0xc0) != 0x80; });
     const std::string path = current_path();
-    const std::string_view cause = take_until(fault, ';');
-    return fail("{}{}{} at line {}, column {}{}{}", path, path.empty() ? "" : ": ", cause,
-                std::ranges::count(before, '\n') + 1, column + 1, fault.empty() ? "" : ";", fault);
+    const size_t remedy = std::min(fault.find("; "), fault.size());
+    return fail("{}{}{} at line {}, column {}{}", path, path.empty() ? "" : ": ", fault.substr(0, remedy),
+                std::ranges::count(before, '\n') + 1, column + 1, fault.substr(remedy));
   }
 
   [[gnu::cold]] Failure syntax_failure(size_t stop) {
@@ -144,11 +145,16 @@ class Parser {
     cause = trim(cause);
     if (cause.ends_with('.')) cause.remove_suffix(1);
     if (cause.find("comment") != std::string_view::npos) return failure(stop, "JSON has no comments, but one starts");
+    if (cause == "invalid char in json text") {
+      const std::string_view rest = text_.substr(stop - 1);
+      const std::string character = quote(rest.substr(0, std::max<size_t>(character_length(rest), 1)));
+      return failure(stop - 1, cordon::format("invalid JSON (unexpected {})", character));
+    }
     const size_t last = text_.find_last_not_of(kSpace, stop > 1 ? stop - 2 : 0);
     if (last < stop && text_[last] == ',' && (text_[stop - 1] == '}' || text_[stop - 1] == ']')) {
       return failure(last, "JSON allows no comma after the last item, but there is one");
     }
-    return failure(stop, cordon::format("invalid JSON ({})", cause));
+    return failure(stop - 1, cordon::format("invalid JSON ({})", cause));
   }
 
   static Parser& self(void* context) { return *static_cast<Parser*>(context); }
