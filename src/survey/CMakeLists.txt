@@ -1,0 +1,1 @@
+cordon_layer(survey cordon_sys cordon_harden)
