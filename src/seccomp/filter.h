@@ -19,6 +19,7 @@ struct Filter {
 };
 
 // Looks in `cache_folder` first. A cache that is missing, damaged or read-only costs only time.
+// On a miss it forks and reaps a child.
 Result<Filter> compile(const spec::SeccompProfile& profile, const std::string& cache_folder);
 
 // Base64 text, with a version and a checksum, for the container's state.

@@ -2,13 +2,16 @@
 
 #include <seccomp.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 
 #include <algorithm>
+#include <csignal>
 #include <memory>
 
 #include "base/text.h"
 #include "seccomp/calls.h"
 #include "sys/file.h"
+#include "sys/process.h"
 
 namespace cordon::seccomp {
 namespace {
@@ -17,6 +20,9 @@ using Profile = spec::SeccompProfile;
 using Kind = Profile::Action::Kind;
 using Operator = Profile::Comparison::Operator;
 using Context = std::unique_ptr<void, decltype(&seccomp_release)>;
+
+constexpr rlim_t kCpuSeconds = 1;
+constexpr int kRefused = 1;
 
 uint32_t action_of(Profile::Action action) {
   switch (action.kind) {
@@ -79,44 +85,73 @@ Result<> add_rule(const Context& context, uint32_t number, const Profile::Rule& 
   return {};
 }
 
-Result<std::vector<sock_filter>> export_program(const Context& context) {
-  TRY_ASSIGN(const sys::Fd file, sys::check_fd(::memfd_create("seccomp", MFD_CLOEXEC), "make a file in memory"));
-  if (const int status = seccomp_export_bpf(context.get(), file.get()); status < 0) {
-    return fail_with(-status, "libseccomp could not compile it");
-  }
-  TRY(sys::check(::lseek(file.get(), 0, SEEK_SET), "rewind the compiled filter"));
-  TRY_ASSIGN(const std::string bytes, sys::read_all(file, mebibytes(1)));
-  std::vector<sock_filter> program(bytes.size() / sizeof(sock_filter));
-  std::copy_n(bytes.begin(), std::span(program).size_bytes(), reinterpret_cast<char*>(program.data()));
-  return program;
-}
-
-}  // namespace
-
-Result<Translation> translate(const Profile& profile) {
+Result<> write_program(const Profile& profile, sys::BorrowedFd output) {
   // Level 3 has every action. Setting it keeps libseccomp from probing the kernel, so the result depends on no host.
   seccomp_api_set(3);
   const uint32_t default_action = action_of(profile.default_action);
   const Context context(seccomp_init(default_action), seccomp_release);
   if (!context) return fail("linux.seccomp.defaultErrnoRet: {} is no error number", profile.default_action.value);
-
-  Translation translation;
-  uint32_t after_newest = 0;
   for (size_t index = 0; index < profile.rules.size(); ++index) {
     const Profile::Rule& rule = profile.rules[index];
+    if (action_of(rule.action) == default_action) continue;
     for (const std::string& name : rule.names) {
       const auto number = number_of(name);
       if (!number) continue;
-      after_newest = std::max(after_newest, *number + 1);
-      if (action_of(rule.action) == default_action) continue;
       if (const auto added = add_rule(context, *number, rule); !added) {
         return fail("linux.seccomp.syscalls[{}]: add the rule for {}: {}", index, quote(name), added.error().message);
       }
     }
   }
-  // The profile's author never saw newer calls, and libc falls back from them only on ENOSYS.
-  if (after_newest > 0 && is_denial(profile.default_action.kind)) translation.first_absent = after_newest;
-  TRY_ASSIGN(translation.instructions, in_context("linux.seccomp", export_program(context)));
+  const int status = seccomp_export_bpf(context.get(), output.get());
+  if (status < 0) return fail_with(-status, "linux.seccomp: libseccomp could not compile it");
+  return {};
+}
+
+// Leaves in `output` the program or, with kRefused, the reason that there is none.
+[[noreturn]] void run_compiler(const Profile& profile, sys::BorrowedFd output) noexcept {
+  const rlimit limit{kCpuSeconds, kCpuSeconds};
+  auto written = sys::check(::setrlimit(RLIMIT_CPU, &limit), "linux.seccomp: limit the compiler's time");
+  if (written) written = write_program(profile, output);
+  if (written) ::_exit(0);
+  static_cast<void>(sys::write_all(output, written.error().message));
+  ::_exit(kRefused);
+}
+
+// Some small profiles keep libseccomp busy without end, so it runs in a child that the kernel can stop.
+Result<std::vector<sock_filter>> compile_in_child(const Profile& profile) {
+  TRY_ASSIGN(const sys::Fd output, sys::check_fd(::memfd_create("seccomp", MFD_CLOEXEC), "make a file in memory"));
+  const pid_t child = ::fork();
+  TRY(sys::check(child, "start the compiler for linux.seccomp"));
+  if (child == 0) run_compiler(profile, output);
+  TRY_ASSIGN(const int status, sys::wait_for_exit(child));
+  TRY(sys::check(::lseek(output.get(), 0, SEEK_SET), "rewind the compiled filter"));
+  TRY_ASSIGN(const std::string bytes, sys::read_all(output, mebibytes(1)));
+  if (status == kRefused) return fail("{}", bytes);
+  if (status != 0) {
+    return fail("linux.seccomp: libseccomp {}; give each call fewer rules with arguments",
+                status == 128 + SIGKILL ? cordon::format("did not finish in {} s of CPU time", kCpuSeconds)
+                                        : cordon::format("crashed with status {}", status));
+  }
+  std::vector<sock_filter> program(bytes.size() / sizeof(sock_filter));
+  std::copy_n(bytes.begin(), std::span(program).size_bytes(), reinterpret_cast<char*>(program.data()));
+  return program;
+}
+
+// The profile's author never saw newer calls, and libc falls back from them only on ENOSYS.
+std::optional<uint32_t> first_absent_call(const Profile& profile) {
+  if (!is_denial(profile.default_action.kind)) return std::nullopt;
+  std::optional<uint32_t> newest;
+  for (const Profile::Rule& rule : profile.rules) {
+    for (const std::string& name : rule.names) newest = std::max(newest, number_of(name));
+  }
+  return newest ? std::optional(*newest + 1) : std::nullopt;
+}
+
+}  // namespace
+
+Result<Translation> translate(const Profile& profile) {
+  Translation translation{.first_absent = first_absent_call(profile)};
+  TRY_ASSIGN(translation.instructions, compile_in_child(profile));
   return translation;
 }
 

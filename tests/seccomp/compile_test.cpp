@@ -168,6 +168,18 @@ TEST(Compile, NamesTheFieldThatItRefuses) {
               HasSubstr("linux.seccomp: it has 2000 comparisons"));
 }
 
+TEST(Compile, StopsLibseccompOnAProfileThatItNeverFinishes) {
+  Profile profile{kPermit};
+  for (uint64_t index = 0; index < 170; ++index) {
+    Profile::Rule& rule = profile.rules.emplace_back(Profile::Rule{{"read"}, kDeny});
+    for (unsigned argument = 0; argument < 6; ++argument) {
+      const Operator op = argument % 2 == 0 ? Operator::kLess : Operator::kNotEqual;
+      rule.comparisons.push_back({argument, op, index * 0x100000001 + argument});
+    }
+  }
+  EXPECT_THAT(error_of(try_compile(profile)), testing::StartsWith("linux.seccomp: "));
+}
+
 TEST(Shrink, RefusesMoreThanTheKernelTakes) {
   const auto chain = [](size_t length) {
     Translation translation{{BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, args))}};
