@@ -117,7 +117,7 @@ Result<> write_program(const Profile& profile, sys::BorrowedFd output) {
   ::_exit(kRefused);
 }
 
-// Some small profiles keep libseccomp busy without end, so it runs in a child that the kernel can stop.
+// Some small profiles keep libseccomp busy for many seconds, so it runs in a child that the kernel can stop.
 Result<std::vector<sock_filter>> compile_in_child(const Profile& profile) {
   TRY_ASSIGN(const sys::Fd output, sys::check_fd(::memfd_create("seccomp", MFD_CLOEXEC), "make a file in memory"));
   const pid_t child = ::fork();

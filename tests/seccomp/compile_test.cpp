@@ -168,7 +168,7 @@ TEST(Compile, NamesTheFieldThatItRefuses) {
               HasSubstr("linux.seccomp: it has 2000 comparisons"));
 }
 
-TEST(Compile, StopsLibseccompOnAProfileThatItNeverFinishes) {
+TEST(Compile, StopsLibseccompWhenItTakesTooLong) {
   Profile profile{kPermit};
   for (uint64_t index = 0; index < 170; ++index) {
     Profile::Rule& rule = profile.rules.emplace_back(Profile::Rule{{"read"}, kDeny});
