@@ -25,6 +25,11 @@ void set_variable(std::vector<std::string>& env, std::string_view name, std::str
   env.push_back(std::move(assignment));
 }
 
+std::string requested_home(const spec::Process& process, const ProcessFacts& facts) {
+  const std::string_view given = find_variable(process.env, "HOME").value_or("");
+  return given.empty() ? facts.passwd_home.value_or("/") : std::string(given);
+}
+
 std::vector<std::string> without_repeats(std::span<const std::string> env) {
   std::vector<std::string> kept;
   std::unordered_map<std::string_view, size_t> places;

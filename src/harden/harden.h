@@ -24,6 +24,9 @@ class Hardened {
   Overrides overrides_;
 };
 
+// Whether the config is that of a Pod's sandbox. Anyone can claim so, and gains nothing by it.
+bool is_pod_sandbox(const spec::Spec& spec);
+
 Result<Hardened<Container>> harden(const spec::Spec& spec, const policy::HostPolicy& policy, const HostFacts& facts);
 
 Result<Hardened<Process>> harden_exec(const spec::Process& process, const ExecDefaults& container,

@@ -25,7 +25,7 @@ struct HostFacts {
   ProcessFacts process;
   std::vector<SourceFacts> sources;          // parallel to spec.mounts
   std::optional<std::string> resolved_home;  // HOME with the image's links followed, when it is a folder there
-  bool privileged = true;                    // the runtime can make namespaces without a user namespace of its own
+  std::string resolved_root;
 };
 
 }  // namespace cordon::harden

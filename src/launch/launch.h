@@ -50,8 +50,11 @@ class Launched {
 };
 
 // Call it once, before anything else that leads to launch or exec, while there is one thread.
-// Afterwards no process that we fork can be traced, or can reach this program's file through /proc/PID/exe.
+// Afterwards no process that we fork can reach this program's file through /proc/PID/exe.
 Result<> shield_runtime();
+
+// Call it next when a launch follows. It moves a user other than root into user and mount namespaces of their own.
+Result<> gain_namespace_privilege();
 
 // Refuses preserved descriptors that are sockets or folders, or are not open. Call it before opening any file.
 Result<> check_inherited_fds(int preserved_fds);

@@ -26,4 +26,6 @@ class PrivateNetwork {
 // Moves the calling thread into a new network namespace with loopback up.
 Result<> enter_new_network();
 
+Result<> expect_only_loopback();
+
 }  // namespace cordon::launch

@@ -4,8 +4,8 @@ namespace cordon::plan {
 namespace {
 
 std::string notice(std::string_view event, const std::string& ceiling_origin) {
-  if (ceiling_origin.empty()) return cordon::format("cordon: {}", event);
-  return cordon::format("cordon: {} ({})", event, ceiling_origin);
+  if (ceiling_origin.empty()) return cordon::format("cordon: {}\n", event);
+  return cordon::format("cordon: {} ({})\n", event, ceiling_origin);
 }
 
 }  // namespace

@@ -12,6 +12,7 @@ class Plan {
   explicit Plan(harden::Hardened<harden::Container> hardened);
 
   const harden::Container* operator->() const { return &*hardened_; }
+  const harden::Container& operator*() const { return *hardened_; }
   [[nodiscard]] const harden::Overrides& overrides() const { return hardened_.overrides(); }
   [[nodiscard]] bool is_sandbox() const { return std::holds_alternative<harden::PodSandbox>(hardened_->lifetime); }
 

@@ -47,6 +47,8 @@ Result<int> wait_for_exit(pid_t pid) {
   return exit_status_of(status);
 }
 
+Result<Fd> open_child(pid_t pid) { return check_fd(::syscall(SYS_pidfd_open, pid, 0), "open process {}", pid); }
+
 Result<ProcessId> identify_process(pid_t pid) {
   TRY_ASSIGN(const std::string text, read_file(kCwd, cordon::format("/proc/{}/stat", pid)));
   // The name, field 2, may hold spaces and brackets.
@@ -59,7 +61,7 @@ Result<ProcessId> identify_process(pid_t pid) {
 
 Result<std::optional<Fd>> open_process(ProcessId process) {
   if (process.pid <= 0) return std::nullopt;
-  auto pidfd = check_fd(::syscall(SYS_pidfd_open, process.pid, 0), "open process {}", process.pid);
+  auto pidfd = open_child(static_cast<pid_t>(process.pid));
   // The last two mean that the pid now names a thread.
   if (failed_with(pidfd, ESRCH) || failed_with(pidfd, EINVAL) || failed_with(pidfd, ENOENT)) return std::nullopt;
   if (!pidfd) return forward_failure(pidfd.error());
@@ -77,8 +79,7 @@ Result<> send_signal(BorrowedFd pidfd, int signal) {
 
 Result<bool> wait_readable(BorrowedFd fd, std::optional<Duration> timeout) {
   pollfd wanted{.fd = fd.get(), .events = POLLIN};
-  const int64_t nanoseconds = std::max<int64_t>(timeout.value_or(Duration{}).nanoseconds, 0);
-  const timespec limit{nanoseconds / kSecond, nanoseconds % kSecond};
+  const timespec limit = to_timespec(timeout.value_or(Duration{}));
   const int ready = retry_interrupted([&] { return ::ppoll(&wanted, 1, timeout ? &limit : nullptr, nullptr); });
   TRY(check(ready, "wait"));
   return ready > 0;
@@ -99,6 +100,11 @@ Duration time_since_boot() {
   timespec now{};
   ::clock_gettime(CLOCK_BOOTTIME, &now);
   return {now.tv_sec * kSecond + now.tv_nsec};
+}
+
+timespec to_timespec(Duration duration) {
+  const int64_t nanoseconds = std::max<int64_t>(duration.nanoseconds, 0);
+  return {nanoseconds / kSecond, nanoseconds % kSecond};
 }
 
 std::vector<char*> argument_vector(std::span<const std::string> strings) {

@@ -23,6 +23,9 @@ Result<Child> fork_with(uint64_t flags = 0, BorrowedFd cgroup = {});
 Result<int> wait_for_exit(pid_t pid);
 int exit_status_of(int wait_status);
 
+// A pidfd for a child that has not been reaped, whose pid therefore cannot have been reused.
+Result<Fd> open_child(pid_t pid);
+
 Result<ProcessId> identify_process(pid_t pid);
 
 // A pidfd, or nothing when that process has ended or its pid names another.
@@ -38,6 +41,7 @@ Result<> reset_signals();
 
 // Counts through suspend and through a pause of the container.
 Duration time_since_boot();
+timespec to_timespec(Duration duration);
 
 // The null-ended array that execve takes. It points into `strings`.
 std::vector<char*> argument_vector(std::span<const std::string> strings);

@@ -1,0 +1,1 @@
+cordon_layer(guardian cordon_sys)

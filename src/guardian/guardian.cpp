@@ -1,0 +1,185 @@
+#include "guardian/guardian.h"
+
+#include <poll.h>
+#include <sys/signalfd.h>
+#include <sys/timerfd.h>
+#include <sys/wait.h>
+
+#include <csignal>
+#include <cstddef>
+
+#include "report/run_record.h"
+#include "sys/process.h"
+
+namespace cordon::guardian {
+namespace {
+
+using report::Ending;
+
+// Cgroup v1 signals an OOM before it counts the kill, and also when the victim is another container.
+constexpr Duration kRecheckInterval = milliseconds(2);
+constexpr int kRechecks = 500;
+
+// The workload is dead by then, so this delays only the exit status.
+constexpr Duration kNoticePatience = milliseconds(100);
+
+class Guardian {
+ public:
+  explicit Guardian(const Charge& charge) : charge_(charge) {
+    watched_[kTimer] = {charge.timer.get(), POLLIN};
+    watched_[kMemory] = {charge.memory_event.get(), charge.memory_event_is_eventfd ? short{POLLIN} : short{POLLPRI}};
+    watched_[kSignals] = {charge.signals.get(), POLLIN};
+    watched_[kCaller] = {charge.caller.get(), POLLIN};
+    watched_[kGate] = {-1, POLLIN};
+  }
+
+  // Each turn does a bounded amount of work, so no flood of signals or orphans can hold off the timer.
+  [[noreturn]] void run() {
+    while (true) {
+      const timespec pause = sys::to_timespec(more_to_reap_ ? Duration{} : kRecheckInterval);
+      const bool has_work = more_to_reap_ || rechecks_left_ > 0;
+      if (::ppoll(watched_.data(), watched_.size(), has_work ? &pause : nullptr, nullptr) < 0) {
+        if (errno != EINTR) finish(Ending::kFailed, report::kStatusFailure);
+        continue;
+      }
+      if (is_ready(kTimer)) finish(Ending::kDeadline, report::kStatusDeadline);
+      if (is_ready(kMemory) || rechecks_left_ > 0) check_memory();
+      if (is_ready(kSignals)) take_signals();
+      if (more_to_reap_) reap();
+      if (is_ready(kGate)) start();
+      if (is_ready(kCaller)) hear_caller();
+    }
+  }
+
+ private:
+  enum Slot { kTimer, kMemory, kSignals, kCaller, kGate, kSlots };
+
+  [[nodiscard]] bool is_ready(Slot slot) const { return watched_[slot].revents != 0; }
+
+  void stop_watching(Slot slot) { ::close(std::exchange(watched_[slot].fd, -1)); }
+
+  static bool read_byte(sys::BorrowedFd fd) {
+    char byte = 0;
+    return ::read(fd.get(), &byte, 1) == 1;
+  }
+
+  static bool write_text(sys::BorrowedFd fd, std::string_view text) {
+    return ::write(fd.get(), text.data(), text.size()) >= 0;
+  }
+
+  void hear_caller() {
+    if (!read_byte(charge_.caller)) finish(Ending::kFailed, report::kStatusFailure);
+    watched_[kGate].fd = charge_.gate.get();
+    if (!charge_.ends_with_caller) stop_watching(kCaller);
+  }
+
+  void start() {
+    if (!read_byte(charge_.gate)) finish(Ending::kFailed, report::kStatusFailure);
+    stop_watching(kGate);
+    progress_.started_at = sys::time_since_boot().nanoseconds;
+    if (charge_.deadline) {
+      progress_.deadline_at = progress_.started_at + charge_.deadline->nanoseconds;
+      const itimerspec expiry{.it_value = sys::to_timespec({progress_.deadline_at})};
+      if (::timerfd_settime(charge_.timer.get(), TFD_TIMER_ABSTIME, &expiry, nullptr) < 0) {
+        finish(Ending::kFailed, report::kStatusFailure);
+      }
+    }
+    // `resume` relies on the stored deadline, so nothing runs without it.
+    if (!store_progress()) finish(Ending::kFailed, report::kStatusFailure);
+    write_text(charge_.link, "s");  // if the workload has died, its SIGCHLD tells
+  }
+
+  [[nodiscard]] bool oom_killed() const {
+    constexpr std::string_view kCounter = "\noom_kill ";
+    std::array<char, 512> buffer{};
+    const ssize_t size = ::pread(charge_.oom_counter.get(), buffer.data(), buffer.size() - 1, 0);
+    const size_t line = std::string_view(buffer.data(), size > 0 ? size : 0).find(kCounter);
+    return line != std::string_view::npos && buffer[line + kCounter.size()] != '0';
+  }
+
+  void check_memory() {
+    if (!is_ready(kMemory)) {
+      --rechecks_left_;
+    } else {
+      // Reading re-arms either kind of descriptor.
+      std::array<char, 512> ignored{};
+      const int fd = charge_.memory_event.get();
+      const ssize_t size = charge_.memory_event_is_eventfd ? ::read(fd, ignored.data(), ignored.size())
+                                                           : ::pread(fd, ignored.data(), ignored.size(), 0);
+      if (size < 0) finish(Ending::kFailed, report::kStatusFailure);
+      if (charge_.memory_event_is_eventfd) rechecks_left_ = kRechecks;
+    }
+    if (oom_killed()) finish(Ending::kMemoryLimit, report::kStatusMemoryLimit);
+  }
+
+  void take_signals() {
+    std::array<signalfd_siginfo, 8> signals{};
+    const ssize_t size = ::read(charge_.signals.get(), signals.data(), sizeof signals);
+    for (ssize_t i = 0; i < size / static_cast<ssize_t>(sizeof signals[0]); ++i) {
+      const auto signal = static_cast<int>(signals[i].ssi_signo);
+      if (signal == SIGCHLD) {
+        more_to_reap_ = true;
+      } else {
+        ::kill(charge_.workload, signal);
+      }
+    }
+  }
+
+  void reap() {
+    constexpr int kBatch = 32;
+    for (int i = 0; i < kBatch && more_to_reap_; ++i) {
+      int status = 0;
+      const pid_t pid = ::wait4(-1, &status, WNOHANG | __WALL, nullptr);
+      more_to_reap_ = pid > 0;
+      // A workload that called PTRACE_TRACEME reports its stops here too.
+      if (pid == charge_.workload && !WIFSTOPPED(status)) finish(ending_of(status), sys::exit_status_of(status));
+    }
+  }
+
+  [[nodiscard]] Ending ending_of(int wait_status) const {
+    if (progress_.started_at == 0 || read_byte(charge_.link)) return Ending::kNotStarted;
+    return WIFSIGNALED(wait_status) ? Ending::kSignaled : Ending::kExited;
+  }
+
+  bool store_progress() {
+    return ::pwrite(charge_.record.get(), &progress_, sizeof progress_, offsetof(report::RunRecord, progress)) ==
+           sizeof progress_;
+  }
+
+  void print(const ShortText& notice) const {
+    const int fd = charge_.notices.get();
+    pollfd room{fd, POLLOUT};
+    const timespec patience = sys::to_timespec(kNoticePatience);
+    if (::ppoll(&room, 1, &patience, nullptr) <= 0) return;
+    // The flags are shared with whoever gave us the descriptor, so they are put back.
+    const int flags = ::fcntl(fd, F_GETFL);
+    if (flags < 0 || ::fcntl(fd, F_SETFL, flags | O_NONBLOCK) < 0) return;
+    write_text(charge_.notices, notice.view());
+    ::fcntl(fd, F_SETFL, flags);
+  }
+
+  [[noreturn]] void finish(Ending ending, int status) {
+    // The quota would otherwise throttle the killed processes' exits.
+    if (::kill(-1, SIGKILL) == 0) write_text(charge_.cpu_quota, charge_.no_quota.view());
+    const bool out_of_memory = oom_killed();
+    progress_.ended_at = sys::time_since_boot().nanoseconds;
+    progress_.ending = out_of_memory ? Ending::kMemoryLimit : ending;
+    progress_.status = out_of_memory ? report::kStatusMemoryLimit : status;
+    store_progress();
+    if (progress_.ending == Ending::kMemoryLimit) print(charge_.memory_notice);
+    if (progress_.ending == Ending::kDeadline) print(charge_.deadline_notice);
+    ::_exit(progress_.status);
+  }
+
+  const Charge& charge_;
+  std::array<pollfd, kSlots> watched_{};
+  report::Progress progress_;
+  int rechecks_left_ = 0;
+  bool more_to_reap_ = false;
+};
+
+}  // namespace
+
+void guard(const Charge& charge) { Guardian(charge).run(); }
+
+}  // namespace cordon::guardian

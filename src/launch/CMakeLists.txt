@@ -1,0 +1,1 @@
+cordon_layer(launch cordon_plan cordon_survey cordon_cgroup cordon_seccomp cordon_guardian)

@@ -1,0 +1,57 @@
+#include "launch/mount_point.h"
+
+#include "base/path.h"
+#include "base/text.h"
+#include "sys/file.h"
+
+namespace cordon::launch {
+namespace {
+
+constexpr int kMostLinks = 40;  // as in the kernel
+
+Result<> make_entry(sys::BorrowedFd folder, const std::string& name, Shape shape) {
+  const int made = shape == Shape::kFolder ? ::mkdirat(folder.get(), name.c_str(), 0755)
+                                           : ::mknodat(folder.get(), name.c_str(), S_IFREG | 0644, 0);
+  if (made == 0) return {};
+  const int code = errno;
+  return fail_with(code, "make {}", quote(name));
+}
+
+Result<sys::Fd> make_path(sys::BorrowedFd root, std::string path, Shape shape, int& links_left) {
+  auto found = sys::open_in_root(root, path);
+  if (!failed_with(found, ENOENT)) return found;
+  while (path.ends_with('/')) path.pop_back();
+  const std::string parent_path(path::parent(path));
+  const std::string name(path::name(path));
+  TRY_ASSIGN(const sys::Fd parent, make_path(root, parent_path, Shape::kFolder, links_left));
+  auto made = make_entry(parent, name, shape);
+  if (!made && !failed_with(made, EEXIST)) return forward_failure(made.error());
+  // What exists and cannot be opened is a link to something missing, which is then made inside the root.
+  if (const auto target = sys::read_link(parent, name)) {
+    if (--links_left < 0) return fail_with(ELOOP, "follow {}", quote(path));
+    return make_path(root, path::join(parent_path, *target), shape, links_left);
+  }
+  return sys::open_in_root(root, path);
+}
+
+}  // namespace
+
+Result<sys::Fd> make_in_root(sys::BorrowedFd root, const std::string& path, Shape shape) {
+  int links_left = kMostLinks;
+  return make_path(root, path, shape, links_left);
+}
+
+Result<sys::Fd> make_real_folder(sys::BorrowedFd parent, const std::string& name) {
+  auto folder = sys::open_beneath(parent, name, O_PATH | O_DIRECTORY);
+  if (failed_with(folder, ENOENT)) {
+    auto made = make_entry(parent, name, Shape::kFolder);
+    if (!made && !failed_with(made, EEXIST)) return forward_failure(made.error());
+    folder = sys::open_beneath(parent, name, O_PATH | O_DIRECTORY);
+  }
+  if (failed_with(folder, ENOTDIR) || failed_with(folder, ELOOP)) {
+    return fail("the image's /{} is a link or a file; it must be a real folder", name);
+  }
+  return folder;
+}
+
+}  // namespace cordon::launch

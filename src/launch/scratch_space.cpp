@@ -1,0 +1,129 @@
+#include "launch/scratch_space.h"
+
+#include "harden/destinations.h"
+#include "sys/file.h"
+#include "sys/places.h"
+
+namespace cordon::launch {
+namespace {
+
+using Options = std::vector<sys::FileSystemOption>;
+
+Options size_options(Bytes size) {
+  // An inode costs a quarter of a page, so a limit on size alone would let empty files use up the memory.
+  constexpr uint64_t kBytesPerInode = 4096;
+  constexpr uint64_t kSpareInodes = 64;
+  return {{"size", std::to_string(size.count)},
+          {"nr_inodes", std::to_string(size.count / kBytesPerInode + kSpareInodes)}};
+}
+
+Result<sys::Fd> make_folder(sys::BorrowedFd parent, const std::string& name, mode_t mode) {
+  TRY(sys::check(::mkdirat(parent.get(), name.c_str(), mode), "make a scratch folder"));
+  return sys::open_beneath(parent, name);
+}
+
+Result<> set_ownership(sys::BorrowedFd folder, const harden::Ownership& wanted, sys::BorrowedFd image) {
+  sys::Status underneath{};
+  underneath.st_mode = 01777;
+  if (image) {
+    TRY_ASSIGN(underneath, sys::status_of(image));
+  }
+  // EINVAL is an owner that the user namespace does not map.
+  if (::fchownat(folder.get(), ".", wanted.uid.value_or(underneath.st_uid), wanted.gid.value_or(underneath.st_gid), 0) <
+          0 &&
+      errno != EINVAL) {
+    return fail_errno("set the owner");
+  }
+  return sys::check(::fchmodat(folder.get(), ".", wanted.mode.value_or(underneath.st_mode) & 03777, 0), "set the mode");
+}
+
+bool has_content(sys::BorrowedFd image) {
+  if (!image) return false;
+  const auto names = sys::list_folder(image);
+  return names && !names->empty();
+}
+
+// `store` is an empty, attached folder that takes the writes.
+Result<sys::Fd> new_layer(const NewRoot& root, sys::BorrowedFd store, sys::BorrowedFd image,
+                          const harden::Ownership& ownership, uint64_t attributes) {
+  TRY_ASSIGN(const sys::Fd upper, make_folder(store, "upper", 0700));
+  TRY_ASSIGN(const sys::Fd work, make_folder(store, "work", 0700));
+  TRY(set_ownership(upper, ownership, image));
+  const auto with = [&](sys::FileSystemOption last) {
+    return root.new_labelled("overlay",
+                             {{"lowerdir", sys::proc_path(image)},
+                              {"upperdir", sys::proc_path(upper)},
+                              {"workdir", sys::proc_path(work)},
+                              std::move(last)},
+                             attributes);
+  };
+  // Redirects let the image's folders be renamed. They need attributes that only the host's root may set.
+  return sys::in_initial_user_namespace() ? with({"redirect_dir", "on"}) : with({"userxattr", ""});
+}
+
+// A default gives way where the image has no place for it, or links it to scratch space or a system folder.
+Result<sys::Fd> find_default_point(const NewRoot& root, const std::string& destination) {
+  auto point = make_in_root(root.fd(), destination, Shape::kFolder);
+  if (!point) {
+    const int code = point.error().code;
+    if (code == EROFS || code == ENOTDIR || code == ELOOP || code == EACCES || code == ENOENT) return sys::Fd();
+    return point;
+  }
+  TRY_ASSIGN(const sys::Status status, sys::status_of(*point));
+  TRY_ASSIGN(const std::string place, root.path_of(*point));
+  if (!S_ISDIR(status.st_mode)) return sys::Fd();
+  if (place == destination) return point;
+  return !root.is_on_image(*point) || harden::is_system_folder(place) ? sys::Fd() : std::move(*point);
+}
+
+}  // namespace
+
+Result<ScratchSpace> ScratchSpace::make(const harden::FileSystem& file_system, sys::BorrowedFd stage) {
+  Options options = size_options(file_system.scratch_size);
+  if (!file_system.mount_label.empty()) options.push_back({"context", file_system.mount_label});
+  TRY_ASSIGN(sys::Fd top, sys::new_file_system("tmpfs", options, MOUNT_ATTR_NOSUID | MOUNT_ATTR_NODEV));
+  TRY(sys::attach_tree(top, stage));
+  return ScratchSpace(std::move(top));
+}
+
+Result<sys::Fd> ScratchSpace::new_folder(mode_t mode) { return make_folder(top_, std::to_string(names_used_++), mode); }
+
+Result<sys::Fd> ScratchSpace::new_file(std::string_view content) {
+  const std::string name = std::to_string(names_used_++);
+  TRY_ASSIGN(const sys::Fd file, sys::open_at(top_, name, O_WRONLY | O_CREAT | O_EXCL, 0644));
+  TRY(sys::write_all(file, content));
+  return sys::open_beneath(top_, name);
+}
+
+Result<> ScratchSpace::mount(NewRoot& root, const harden::Scratch& scratch, sys::BorrowedFd image) {
+  TRY_ASSIGN(const sys::Fd point, scratch.is_default ? find_default_point(root, scratch.destination)
+                                                     : root.mount_point(scratch.destination, Shape::kFolder));
+  if (!point) return {};
+  TRY_ASSIGN(const sys::Fd folder, new_folder(0700));
+  sys::Fd tree;
+  if (scratch.keeps_content && has_content(image)) {
+    TRY_ASSIGN(tree, new_layer(root, folder, image, scratch.ownership, scratch.attributes));
+  } else {
+    TRY(set_ownership(folder, scratch.ownership, image));
+    TRY_ASSIGN(tree, sys::clone_tree(folder, sys::Depth::kTop));
+    TRY(sys::add_attributes(tree, scratch.attributes & ~uint64_t{MOUNT_ATTR_RDONLY}, sys::Depth::kTop));
+  }
+  return root.attach(tree, point, scratch.attributes);
+}
+
+Result<> ScratchSpace::mount(NewRoot& root, const harden::Tmpfs& tmpfs, sys::BorrowedFd image) {
+  TRY_ASSIGN(const sys::Fd point, root.mount_point(tmpfs.destination, Shape::kFolder));
+  Options options = size_options(tmpfs.size);
+  for (const auto& [key, value] : tmpfs.settings) options.push_back({key, value});
+  TRY_ASSIGN(sys::Fd tree, root.new_labelled("tmpfs", std::move(options), tmpfs.attributes));
+  if (tmpfs.keeps_content && has_content(image)) {
+    TRY_ASSIGN(const sys::Fd stage, new_folder(0700));
+    TRY(sys::attach_tree(tree, stage));
+    TRY_ASSIGN(tree, new_layer(root, tree, image, tmpfs.ownership, tmpfs.attributes));
+  } else {
+    TRY(set_ownership(tree, tmpfs.ownership, image));
+  }
+  return root.attach(tree, point, tmpfs.attributes);
+}
+
+}  // namespace cordon::launch
