@@ -15,14 +15,18 @@ struct Rules {
 
 namespace {
 
+void record_unapplied(std::span<const std::string> fields, Overrides& overrides) {
+  for (const std::string& field : fields) {
+    overrides.push_back({Clause::kHost, field, "set", "not applied", "Cordon does not support it"});
+  }
+}
+
 void record_the_rest(const spec::Spec& spec, Overrides& overrides) {
   if (!spec.seccomp) {
     overrides.push_back(
         {Clause::kSystemCalls, "linux.seccomp", "none", "Cordon's allow-list", "system calls are always filtered"});
   }
-  for (const std::string& field : spec.unapplied_fields) {
-    overrides.push_back({Clause::kHost, field, "set", "not applied", "Cordon does not support it"});
-  }
+  record_unapplied(spec.unapplied_fields, overrides);
 }
 
 // What every container has, a sandbox too.
@@ -47,7 +51,7 @@ Result<Container> harden_sandbox(spec::Spec spec, const policy::HostPolicy& poli
   spec.mounts.clear();
   spec.process.args.clear();
   spec.process.env.clear();
-  spec.process.cwd = "/";
+  spec.process.cwd = spec::Process().cwd;
   TRY_ASSIGN(Container container, harden_common(spec, policy, facts, overrides));
   container.file_system.mounts.clear();
   container.lifetime = PodSandbox{};
@@ -103,6 +107,7 @@ Result<Hardened<Process>> harden_exec(const spec::Process& requested, const Exec
   Overrides overrides;
   Process process = harden_process(inheriting, facts, overrides);
   set_variable(process.env, "HOME", home_for_exec(requested, container, facts));
+  record_unapplied(requested.unapplied_fields, overrides);
   process.cpus = requested.exec_cpus;
   process.personality = container.personality;
   // An exec is never less confined than its container.

@@ -108,6 +108,10 @@ Process harden_process(const spec::Process& requested, const ProcessFacts& facts
       .selinux_label = requested.selinux_label,
   };
   if (runs_tini(process.args)) set_variable(process.env, "TINI_SUBREAPER", "1");
+  // As uid 0, GNU tar restores each file's owner, and fails for want of CAP_CHOWN.
+  if (process.user.uid == 0 && !find_variable(process.env, "TAR_OPTIONS")) {
+    set_variable(process.env, "TAR_OPTIONS", "--no-same-owner");
+  }
   return process;
 }
 
