@@ -38,8 +38,8 @@ constexpr std::string_view kEngineVolumes =
 constexpr std::string_view kEngineFiles = "*-containers/*/userdata/* *.cri/sandboxes/*/* pods/*/etc-hosts";
 constexpr std::string_view kEngineFileNames = "hosts hostname resolv.conf .containerenv";
 
-// Where each engine keeps a container's /etc/hosts or /etc/hostname, under its root.
-constexpr std::string_view kRootMarks = "containers/*/* *-containers/*/userdata/* *.cri/sandboxes/*/* pods/*/etc-hosts";
+// The folders in which engines keep one for each container, named by its id.
+constexpr std::string_view kRootMarks = "containers *-containers sandboxes pods";
 
 constexpr std::string_view kKernelTypes =
     "proc sysfs cgroup cgroup2 devtmpfs devpts debugfs tracefs securityfs selinuxfs smackfs bpf configfs pstore "
@@ -63,18 +63,21 @@ bool name_fits(std::string_view name, std::string_view pattern) {
   return name == pattern;
 }
 
-// Where in `path` a run of names that fits one of the patterns begins.
-std::optional<size_t> find_run(std::string_view path, std::string_view patterns) {
-  for (std::string_view rest = path; !rest.empty(); take_until(rest, '/')) {
-    const auto starts_here = [&](std::string_view pattern) {
-      for (std::string_view names = rest; !pattern.empty();) {
-        if (names.empty() || !name_fits(take_until(names, '/'), take_until(pattern, '/'))) return false;
-      }
-      return true;
-    };
-    if (find_word(patterns, starts_here)) return path.size() - rest.size();
-  }
-  return std::nullopt;
+// Whether some run of names in `path` fits one of the patterns.
+bool has_run(std::string_view path, std::string_view patterns) {
+  const auto starts_here = [&](std::string_view pattern) {
+    for (std::string_view names = path; !pattern.empty();) {
+      if (names.empty() || !name_fits(take_until(names, '/'), take_until(pattern, '/'))) return false;
+    }
+    return true;
+  };
+  while (!path.empty() && !find_word(patterns, starts_here)) take_until(path, '/');
+  return !path.empty();
+}
+
+bool is_container_id(std::string_view name) {
+  constexpr size_t kShortest = 32;
+  return name.size() >= kShortest && name.find_first_not_of("0123456789abcdef-") == std::string_view::npos;
 }
 
 // "/run/user/UID", when `path` is in one.
@@ -102,8 +105,8 @@ Verdict refuse(std::string_view relation, const Place& place) {
 Verdict judge_inside(std::string_view path, uint32_t mode, const Place& place) {
   if (place.kind == Place::Kind::kEngine) {
     const std::string_view rest = path::relative_to(path, place.path);
-    if (find_run(rest, kEngineVolumes)) return {SourceClass::kEngineVolume};
-    if (find_run(rest, kEngineFiles) || (S_ISREG(mode) && has_word(kEngineFileNames, path::name(path)))) {
+    if (has_run(rest, kEngineVolumes)) return {SourceClass::kEngineVolume};
+    if (has_run(rest, kEngineFiles) || (S_ISREG(mode) && has_word(kEngineFileNames, path::name(path)))) {
       return {SourceClass::kEngineFile, "it is the engine's own file"};
     }
   }
@@ -152,15 +155,18 @@ std::vector<Place> default_places() {
 }
 
 std::vector<std::string> engine_roots_of(const spec::Spec& spec) {
-  constexpr size_t kShortestId = 32;  // which tells an engine's folder from a user's "containers/web"
   std::vector<std::string> roots;
   for (const spec::Mount& mount : spec.mounts) {
-    if (!mount.options.bind || (mount.destination != "/etc/hosts" && mount.destination != "/etc/hostname")) continue;
+    if (!mount.options.bind || !has_word("/etc/hosts /etc/hostname /dev/shm", mount.destination)) continue;
     const std::string source = path::clean(mount.source);
-    const size_t start = find_run(source, kRootMarks).value_or(0);
-    if (start > 1 && source.size() - start > kShortestId + path::name(source).size()) {
-      roots.push_back(source.substr(0, start - 1));
-    }
+    // Up to the container's id; the name before that says which engine it is.
+    std::string_view folder = path::parent(source);
+    while (!folder.empty() && !is_container_id(path::name(folder))) folder = folder == "/" ? "" : path::parent(folder);
+    const std::string_view mark = path::name(path::parent(folder));
+    if (!find_word(kRootMarks, [&](std::string_view pattern) { return name_fits(mark, pattern); })) continue;
+    std::string_view root = path::parent(path::parent(folder));
+    if (mark == "sandboxes") root = path::parent(root);
+    if (root.size() > 1) roots.emplace_back(root);
   }
   return roots;
 }

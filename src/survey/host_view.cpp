@@ -115,7 +115,7 @@ Result<Verdict> HostView::judge(const HostFile& file) const {
     // That an engine has also bound a workspace somewhere in its state does not make the workspace its state.
     if (!harden::carries_a_place(alias.through->point, places_)) continue;
     Verdict other = harden::judge_source(alias.path, file.status.st_mode, 0, places_);
-    if (other.kind > verdict.kind) verdict = std::move(other);
+    if (other.kind > std::max(verdict.kind, SourceClass::kOrdinary)) verdict = std::move(other);
   }
   return verdict;
 }

@@ -140,7 +140,7 @@ Result<> Repositories::add_ancestors(const Window& window) {
     if (!is_git && exists(path::join(folder, "HEAD"))) {
       TRY_ASSIGN(is_git, add_git_folder(folder));
     }
-    if (is_git && !is_in_work_tree) TRY(windows_.guard_whole(window));
+    if (is_git && !is_in_work_tree) TRY(Windows::guard_whole(window));
     if (const std::string dot_git = path::join(folder, ".git"); exists(dot_git)) {
       is_in_work_tree = true;
       TRY(add_dot_git(dot_git));

@@ -66,6 +66,16 @@ void sort_unique(std::vector<std::string>& paths) {
   paths.erase(std::unique(paths.begin(), paths.end()), paths.end());
 }
 
+void tidy(harden::SourceFacts& facts) {
+  sort_unique(facts.repositories);
+  sort_unique(facts.missing_targets);
+  // Nothing can be made inside a guarded repository.
+  std::erase_if(facts.missing_targets, [&](std::string_view path) {
+    while (!path.empty() && !std::ranges::binary_search(facts.repositories, path)) path = path::parent(path);
+    return !path.empty();
+  });
+}
+
 class Surveyor {
  public:
   Surveyor(const spec::Spec& spec, const policy::HostPolicy& policy, const std::string& state_root)
@@ -88,8 +98,7 @@ class Surveyor {
     for (Site& site : sites_) TRY(naming(site, search(site)));
     if (std::ranges::any_of(sites_, &Site::is_writable)) TRY(guard_repositories());
     for (Site& site : sites_) {
-      sort_unique(site.facts->repositories);
-      sort_unique(site.facts->missing_targets);
+      tidy(*site.facts);
       sources.handles[site.index] = std::move(site.file.fd);
     }
     return {};

@@ -70,8 +70,10 @@ struct Team {
   std::optional<Job> await_job(bool has_finished_one) {
     std::unique_lock lock(mutex);
     if (has_finished_one && --busy == 0) changed.notify_one();
-    if (!job) wants_job = true;
-    changed.wait(lock, [&] { return job || busy == 0; });
+    while (!job && busy > 0) {
+      wants_job = true;
+      changed.wait(lock);
+    }
     return std::exchange(job, std::nullopt);
   }
 };

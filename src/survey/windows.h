@@ -28,7 +28,7 @@ class Windows {
 
   // Also makes read-only each bind of something inside `path`.
   Result<> guard_all_of(std::string_view path);
-  Result<> guard_whole(const Window& window);
+  static Result<> guard_whole(const Window& window);
 
   void note_missing(std::string_view path);
 
