@@ -10,7 +10,6 @@ constexpr uint64_t kMostSteps = 2'000'000;
 constexpr size_t kMostLinks = 40;     // as in the kernel
 constexpr size_t kBytesPerStep = 64;  // so that the paths which are kept are bounded too
 
-// For the host's git the path leads nowhere either, or through a folder that the walk deals with.
 bool leads_nowhere(const Error& error) {
   return error.code == ENOENT || error.code == ENOTDIR || error.code == ENAMETOOLONG || error.code == EACCES;
 }
@@ -42,7 +41,7 @@ Result<Route> Tracer::trace(std::string_view path) {
   if (path.find("/..") != std::string_view::npos) return trace_by_steps(path);
   Route route{.end = {.path = path::clean(path)}};
   auto fd = sys::open_beneath(root_, std::string_view(route.end.path).substr(1));
-  if (failed_with(fd, ELOOP)) return trace_by_steps(path);
+  if (failed_with(fd, ELOOP) || failed_with(fd, EACCES)) return trace_by_steps(path);
   if (!fd) return leads_nowhere(fd.error()) ? Result<Route>(std::move(route)) : cannot_trace(fd.error());
   TRY_ASSIGN(route, arrive(std::move(route), std::move(*fd)));
   return S_ISLNK(route.end.status.st_mode) ? trace_by_steps(path) : std::move(route);
@@ -60,8 +59,9 @@ Result<Route> Tracer::trace_by_steps(std::string_view path) {
     auto next = sys::open_at(here, name, O_PATH | O_NOFOLLOW);
     if (!next && !leads_nowhere(next.error())) return cannot_trace(next.error());
     if (!next || route.links.size() > kMostLinks) {
+      route.is_barred = failed_with(next, EACCES);
       reached = path::join(reached, name);
-      if (rest.find("..") == std::string_view::npos) reached += cordon::format("/{}", rest);
+      if (!route.is_barred && rest.find("..") == std::string_view::npos) reached += cordon::format("/{}", rest);
       reached = path::clean(reached);
       return route;
     }

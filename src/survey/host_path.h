@@ -13,6 +13,7 @@ struct Route {
   HostFile end;                      // with no descriptor when it is missing; its path has no link in it
   std::vector<std::string> links;    // followed on the way
   std::vector<std::string> detours;  // folders entered and left again by ".."
+  bool is_barred = false;            // a folder on the way may not be entered, so the end may well exist
 
   [[nodiscard]] bool is_folder() const { return end.fd && S_ISDIR(end.status.st_mode); }
   [[nodiscard]] bool is_file() const { return end.fd && S_ISREG(end.status.st_mode); }

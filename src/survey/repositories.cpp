@@ -120,7 +120,7 @@ Result<> Repositories::add_dot_git(const std::string& path) {
 }
 
 Result<bool> Repositories::add_git_folder(const std::string& path) {
-  if (examined_.contains(path)) return true;
+  if (path::name(path) == ".git") return true;  // which add_dot_git takes, with its work tree
   TRY_ASSIGN(const bool is_real, is_git_folder(path));
   if (!is_real) return false;
   TRY_ASSIGN(const Route route, tracer_.trace(path));
@@ -150,8 +150,7 @@ Result<> Repositories::add_ancestors(const Window& window) {
 }
 
 Result<> Repositories::examine(const HostFile& git_folder, const std::string& work_tree) {
-  examined_.insert(git_folder.path);
-  if (!examined_.insert(git_folder.path + '\0' + work_tree).second) return {};
+  if (!examined_.emplace(git_folder.path, work_tree).second) return {};
   Repository repository{git_folder.path, work_tree, git_folder.status.st_uid};
   TRY(windows_.guard(git_folder.path));
 
@@ -228,7 +227,8 @@ Result<> Repositories::add_hooks(const Repository& repository, const std::string
 
 Result<> Repositories::add_object_store(const Repository& repository, const std::string& path, int depth) {
   TRY_ASSIGN(const Route store, follow(path, repository.work_tree, depth > 0));
-  if (!store.is_folder() || depth == kDeepestAlternate || !object_stores_.insert(store.end.path).second) return {};
+  if (!store.is_folder() || depth == kDeepestAlternate || !object_stores_.emplace(store.end.path, depth).second)
+    return {};
   TRY_ASSIGN(const std::string text, read(store.end.path + "/info/alternates", repository.work_tree));
   for (const std::string& alternate : parse_alternates(text)) {
     TRY(add_object_store(repository, path::join(store.end.path, alternate), depth + 1));

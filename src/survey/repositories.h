@@ -54,8 +54,9 @@ class Repositories {
 
   Windows& windows_;
   Tracer tracer_;
-  std::set<std::string> examined_;
-  std::set<std::string> object_stores_;
+  // With the work tree and the depth, so that a planted repository cannot cut short the search of a real one.
+  std::set<std::pair<std::string, std::string>> examined_;
+  std::set<std::pair<std::string, int>> object_stores_;
   std::optional<std::string> passwd_;
 };
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/path.h"
+#include "base/text.h"
 
 namespace cordon::survey {
 
@@ -27,8 +28,7 @@ Result<> Windows::guard_in(const Window& window, std::string relative) {
     return {};
   }
   auto target = sys::open_beneath(window.source, relative);
-  // Gone since, hidden by a submount, or in a folder that the walk deals with as unreadable.
-  if (failed_with(target, ENOENT) || failed_with(target, EACCES)) return {};
+  if (failed_with(target, ENOENT)) return {};  // gone since, or hidden by a submount
   if (!target) return forward_failure(target.error());
   TRY_ASSIGN(const sys::Status status, sys::status_of(*target));
   window.facts->guards.push_back({Guard::Kind::kReadOnly, std::move(relative), sys::inode_of(status)});
@@ -38,6 +38,12 @@ Result<> Windows::guard_in(const Window& window, std::string relative) {
 Result<> Windows::guard(std::string_view path) { return each_showing(path, guard_in); }
 
 Result<> Windows::guard_way(const Route& route) {
+  // An earlier run may have shut the folder, so as to open it again when nothing in it is guarded.
+  if (route.is_barred) {
+    TRY(each_showing(route.end.path, [](const Window&, const std::string& relative) -> Result<> {
+      return fail_with(EACCES, "reach {}", quote(relative));
+    }));
+  }
   for (const std::string& link : route.links) TRY(guard(link));
   for (const std::string& detour : route.detours) {
     TRY(each_showing(detour, [](const Window& window, std::string relative) {

@@ -41,6 +41,18 @@ class SourcesTest : public testing::Test {
   }
 
   Result<Sources> attempt() { return survey_sources(spec, policy, host.path("runtime/state")); }
+
+  // As a user whom the mode binds, even when the test runs as root.
+  Result<Sources> attempt_with_mode(const std::string& folder, mode_t mode) {
+    EXPECT_EQ(::chmod(host.path().c_str(), 0755), 0);
+    EXPECT_EQ(::chmod(host.path(folder).c_str(), mode), 0);
+    const int usual = ::setfsuid(65534);
+    auto sources = attempt();
+    ::setfsuid(usual);
+    EXPECT_EQ(::chmod(host.path(folder).c_str(), 0755), 0);
+    return sources;
+  }
+
   harden::SourceFacts facts(size_t index = 0) { return must(attempt()).facts[index]; }
 
   // What the workload is kept from: "ro PATH", "mask PATH" and "pin PATH", or just "ro" for all of the mount.
@@ -160,6 +172,14 @@ TEST_F(SourcesTest, PlantedMetadataNeitherReachesOutNorFreezesTheMount) {
                                              "ro pre-commit", "pin a", "pin b", "pin c"));
 }
 
+TEST_F(SourcesTest, APlantedRepositoryCannotHideWhatARealOneNames) {
+  git_folder("w/z", "[core]\nhooksPath=../hooks\n");
+  host.make_folder("w/hooks");
+  host.write("w/a/b/.git", "gitdir: ../../z\n");
+  mount("w");
+  EXPECT_THAT(guards(), testing::Contains("ro hooks"));
+}
+
 TEST_F(SourcesTest, RefusesAConfigTooLargeToRead) {
   git_folder("w/.git");
   ASSERT_EQ(::truncate(host.path("w/.git/config").c_str(), 1LL << 32), 0);
@@ -211,17 +231,21 @@ TEST_F(SourcesTest, OnlyMeasuresWhatIsBoundOnDevShm) {
 TEST_F(SourcesTest, RefusesAnUnreadableFolderThatTheWorkloadCouldOpen) {
   git_folder("w/shut/.git");
   mount("w");
-  ASSERT_EQ(::chmod(host.path().c_str(), 0755), 0);
-  ASSERT_EQ(::chmod(host.path("w/shut").c_str(), 0), 0);
-  const int usual = ::setfsuid(65534);  // which has an effect only on root
-  const std::string error = error_of(attempt());
+  EXPECT_THAT(error_of(attempt_with_mode("w/shut", 0)),
+              AllOf(HasSubstr("mounts[0].source"), HasSubstr("shut\" cannot be read")));
   spec.mounts[0].options.attributes = MOUNT_ATTR_RDONLY;
-  const auto read_only = attempt();
-  ::setfsuid(usual);
-  ASSERT_EQ(::chmod(host.path("w/shut").c_str(), 0700), 0);
-  EXPECT_THAT(error, AllOf(HasSubstr("mounts[0].source"), HasSubstr("shut\" cannot be read")));
-  ASSERT_TRUE(read_only);
-  EXPECT_THAT(read_only->facts[0].guards, ElementsAre(testing::Field(&harden::Guard::path, "shut")));
+  EXPECT_THAT(must(attempt_with_mode("w/shut", 0)).facts[0].guards,
+              ElementsAre(testing::Field(&harden::Guard::path, "shut")));
+}
+
+TEST_F(SourcesTest, RefusesATargetInAFolderThatCanBeListedButNotEntered) {
+  git_folder("w/.git");
+  host.link("w/.git/hooks/pre-commit", "../../scripts/check");
+  host.write("w/scripts/check", "");
+  host.write("w/sub/.git", "gitdir: elsewhere\n");
+  mount("w");
+  EXPECT_THAT(error_of(attempt_with_mode("w/scripts", 0644)), HasSubstr("\"scripts/check\": access was refused"));
+  EXPECT_THAT(error_of(attempt_with_mode("w/sub", 0644)), HasSubstr("\"sub/.git\": access was refused"));
 }
 
 }  // namespace
