@@ -19,8 +19,10 @@ def limits_of(guest, pid):
 
 
 def reload_systemd(guest):
-    guest.run("systemctl daemon-reload")
-    guest.run("systemctl --user daemon-reload", user=USER)
+    """systemd 257 rewrites a unit's limits only when a neighbour next starts, so start one in each engine's slice."""
+    start = "systemd-run --wait --property=MemoryMax=1G --property=CPUQuota=100%"
+    guest.run(f"systemctl daemon-reload && {start} --slice=system true && {start} --slice=machine true")
+    guest.run(f"systemctl --user daemon-reload && {start} --user --slice=user true", user=USER)
 
 
 def test_the_container_is_confined(guest_engine):
@@ -47,8 +49,9 @@ def test_a_reload_resets_limits_that_systemd_does_not_know(systemd_guest):
     """The control for the next test."""
     unit = unique("control")
     limit = f"/sys/fs/cgroup/system.slice/{unit}.service/pids.max"
-    systemd_guest.run(f"systemd-run --unit={unit} sleep 600 && echo 20 >{limit} && systemctl daemon-reload")
-    wait_for(lambda: systemd_guest.run(f"cat {limit}").stdout != "20\n", "systemd to reset the limit")
+    systemd_guest.run(f"systemd-run --unit={unit} sleep 600 && echo 20 >{limit}")
+    reload_systemd(systemd_guest)
+    assert systemd_guest.run(f"cat {limit}").stdout != "20\n"
     systemd_guest.run(f"systemctl stop {unit}")
 
 

@@ -19,6 +19,7 @@ ADDRESS = "192.0.2.1"
 # The kubelet and pasta need an address and a route. A dummy link drops whatever is sent on it.
 ADD_LINK = (f"ip link add nowhere up type dummy && ip address add {ADDRESS}/24 dev nowhere "
             "&& ip route add default via 192.0.2.254")
+ADD_USER = f"useradd --create-home --uid 1000 {USER} && loginctl enable-linger {USER} && systemctl start user@1000"
 
 AGENT_UNIT = """[Service]
 ExecStart=/opt/testbed/agent
@@ -46,14 +47,12 @@ def boot(release: str, folder: Path, files: Mapping[str, str] = REGISTRATIONS, w
     arguments = "systemd.unit=multi-user.target systemd.wants=agent.service systemd.mask=getty.target"
     with guest.boot(folder, overlay, exports, artefacts.guest_disk(SUITES[release]), arguments) as machine:
         machine.run("systemctl is-system-running --wait", check=False)  # fails when any unit did
-        machine.run(ADD_LINK)
+        machine.run(f"{ADD_LINK} && {ADD_USER}")
         yield machine
 
 
 def engines(machine: Guest, archive: Path) -> dict[str, Engine]:
-    """Docker, Podman, and Podman as an ordinary user who lingers, each with the busybox image."""
-    machine.run(f"useradd --create-home --uid 1000 {USER} && loginctl enable-linger {USER} "
-                "&& systemctl start user@1000.service")
+    """Docker, Podman, and Podman as USER, each with the busybox image."""
     found = [Engine("docker", ["docker"], machine.execute), Engine("podman", ["podman"], machine.execute),
              Engine("rootless", ["podman"], partial(machine.execute, user=USER))]
     for engine in found:
