@@ -20,6 +20,11 @@ Result<sys::Packet> expect(sys::BorrowedFd channel, Message message) {
   return packet;
 }
 
+Result<> await(sys::BorrowedFd channel, Message message) {
+  TRY(expect(channel, message));
+  return {};
+}
+
 Result<> decode_failure(std::string_view bytes) {
   if (!bytes.starts_with(static_cast<char>(Message::kFailure))) return {};
   bytes.remove_prefix(1);

@@ -23,6 +23,9 @@ Result<> send(sys::BorrowedFd channel, Message message, std::string_view text = 
 // Gives the packet without its first byte. A failure packet gives its error, and a closed channel EPIPE.
 Result<sys::Packet> expect(sys::BorrowedFd channel, Message message);
 
+// For a message that carries nothing.
+Result<> await(sys::BorrowedFd channel, Message message);
+
 // The error in `bytes`, if they are a failure packet.
 Result<> decode_failure(std::string_view bytes);
 

@@ -41,7 +41,7 @@ Result<> leave_runtime(Setup& setup) {
   sigset_t all;
   ::sigfillset(&all);
   TRY(sys::check(::sigprocmask(SIG_SETMASK, &all, nullptr), "block signals"));
-  return setup.birth.guardian_waits ? expect(setup.channel, Message::kProceed).map([](auto) {}) : Result<>();
+  return setup.birth.guardian_waits ? await(setup.channel, Message::kProceed) : Result<>();
 }
 
 Result<> fork_workload(Setup& setup) {

@@ -86,7 +86,7 @@ Result<> admit_guardian(Oversight& oversight) {
 Result<> run_runtime_hooks(Oversight& oversight) {
   const Request& request = oversight.request;
   if (!request.plan.has_create_hooks()) return {};
-  TRY(expect(oversight.workload_channel, Message::kBuilt));
+  TRY(await(oversight.workload_channel, Message::kBuilt));
   const std::string state = request.hook_state("creating", oversight.guardian.pid);
   TRY(run_hooks("prestart", request.plan->hooks.prestart, state));
   TRY(run_hooks("createRuntime", request.plan->hooks.create_runtime, state));
@@ -106,14 +106,14 @@ Result<> verify_and_record(Oversight& oversight) {
   const Request& request = oversight.request;
   const bool has_hooks = request.plan.has_create_hooks();
   if (has_hooks)
-    TRY(expect(oversight.workload_channel, Message::kReady).and_then([&](auto) {
+    TRY(await(oversight.workload_channel, Message::kReady).and_then([&] {
       return expect_in_cgroup(oversight);
     }));
   TRY(in_context("verify the limits", request.cgroup.verify(request.plan->limits)));
   std::array<ProcessId, 2> processes;
   TRY_ASSIGN(processes[0], sys::identify_process(oversight.guardian.pid));
   TRY_ASSIGN(processes[1], sys::identify_process(oversight.workload));
-  if (!has_hooks) TRY(expect(oversight.workload_channel, Message::kReady));
+  if (!has_hooks) TRY(await(oversight.workload_channel, Message::kReady));
   return sys::check(
       ::pwrite(request.run_record.get(), &processes, sizeof processes, offsetof(report::RunRecord, guardian)),
       "store the container's pids");
@@ -125,7 +125,7 @@ constexpr Step<Oversight> kSteps[] = {
     {"", meet_workload},
     {"", admit_workload},
     {"", admit_guardian},
-    {"", [](Oversight& oversight) { return expect(oversight.guardian_channel, Message::kReady).map([](auto) {}); }},
+    {"", [](Oversight& oversight) { return await(oversight.guardian_channel, Message::kReady); }},
     {"", run_runtime_hooks},
     {"", verify_and_record},
 };

@@ -90,7 +90,8 @@ Result<> RootBuilder::add_mounts(std::span<const sys::Fd> binds) {
     if (!mounted) return prefixed("mount " + quote(harden::destination_of(mounts[i])), std::move(mounted.error()));
   }
   TRY(in_context("/etc/hosts", add_hosts_file()));
-  return in_context("process.cwd", make_in_root(root_.fd(), container_->process.cwd, Shape::kFolder)).map([](auto) {});
+  TRY(in_context("process.cwd", make_in_root(root_.fd(), container_->process.cwd, Shape::kFolder)));
+  return {};
 }
 
 Result<> RootBuilder::add_bind(const harden::Bind& bind, sys::BorrowedFd tree) {

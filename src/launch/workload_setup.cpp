@@ -106,7 +106,7 @@ Result<> run_create_hooks(Setup& setup) {
   if (!setup.plan.has_create_hooks()) return {};
   return setup.builder->watch_over([&]() -> Result<> {
     TRY(send(setup.channel, Message::kBuilt));
-    TRY(expect(setup.channel, Message::kProceed));
+    TRY(await(setup.channel, Message::kProceed));
     TRY(run_hooks("createContainer", setup.plan->hooks.create_container,
                   setup.birth.request.hook_state("creating", kGuardianPid)));
     ::kill(-1, SIGKILL);  // what a hook left running here has every capability
