@@ -106,9 +106,7 @@ Result<> verify_and_record(Oversight& oversight) {
   const Request& request = oversight.request;
   const bool has_hooks = request.plan.has_create_hooks();
   if (has_hooks)
-    TRY(await(oversight.workload_channel, Message::kReady).and_then([&] {
-      return expect_in_cgroup(oversight);
-    }));
+    TRY(await(oversight.workload_channel, Message::kReady).and_then([&] { return expect_in_cgroup(oversight); }));
   TRY(in_context("verify the limits", request.cgroup.verify(request.plan->limits)));
   std::array<ProcessId, 2> processes;
   TRY_ASSIGN(processes[0], sys::identify_process(oversight.guardian.pid));

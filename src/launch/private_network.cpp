@@ -25,6 +25,9 @@ void* make_network(void* result) {
 }  // namespace
 
 PrivateNetwork::PrivateNetwork() {
+  // A descriptor table that grows while a thread shares it waits for an RCU grace period, so it grows now.
+  constexpr int kRoomForDescriptors = 1000;
+  sys::Fd(::fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, kRoomForDescriptors)).reset();
   pthread_t thread{};
   if (const int code = ::pthread_create(&thread, nullptr, make_network, &made_); code != 0) {
     made_ = fail_with(code, "start a thread");

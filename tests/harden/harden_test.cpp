@@ -91,8 +91,8 @@ TEST_F(Harden, PriorityIsNeverRaised) {
 TEST_F(Harden, OnlyNamespacedSysctlsAreSet) {
   spec.sysctls = {{"kernel.core_pattern", "|x"}, {"net/../kernel/panic", "1"}, {"net.ipv4.conf.a/1.forwarding", "1"}};
   const auto container = hardened();
-  EXPECT_THAT(container->namespaces.sysctls, ElementsAre(Pair("net/ipv4/ip_unprivileged_port_start", "0"),
-                                                         Pair("net/ipv4/conf/a.1/forwarding", "1")));
+  EXPECT_THAT(container->namespaces.sysctls,
+              ElementsAre(Pair("net/ipv4/ip_unprivileged_port_start", "0"), Pair("net/ipv4/conf/a.1/forwarding", "1")));
   EXPECT_THAT(container.overrides(), names("linux.sysctl.kernel.core_pattern"));
 }
 
