@@ -1,0 +1,1 @@
+cordon_layer(report cordon_json)
