@@ -5,19 +5,10 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "json/reader.h"
+#include "policy/version.h"
 
 namespace cordon::policy {
 namespace {
-
-constexpr uint64_t kVersion = 1;
-
-void check_version(json::Value value) {
-  uint64_t version = kVersion;
-  value.read(version, 1);
-  if (version > kVersion) {
-    value.fail("{} is newer than {}, the version that this Cordon reads; upgrade Cordon", version, kVersion);
-  }
-}
 
 bool asks_for_no_limit(json::Value value) {
   if (value.kind() == json::Kind::kNumber) return value.get<double>() <= 0;
@@ -89,8 +80,7 @@ std::string read_absolute_path(json::Value value) {
 }
 
 HostPolicy read_policy(json::Value root, std::string_view path) {
-  check_version(root["version"]);
-  root["$schema"].check<std::string_view>();
+  check_version(root);
   const json::Value ceilings = root["ceilings"];
   return {.path = std::string(path),
           .ceilings = {.memory = read_ceiling(ceilings["memory"], read_memory),

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "ops/create.h"
+#include "policy/run_request.h"
+
+// From what the invoker of `cordon` asks for to a job that `run` takes.
+namespace cordon::ops {
+
+struct Invocation {
+  Context context;  // with the state folder and the cgroup driver for this user and host
+  Job job;          // with a fresh id, and the host policy in which the budgets have replaced the built-in ceilings
+};
+
+// Reads the host and changes nothing. An error in the request has status 2.
+Result<Invocation> make_invocation(const policy::RunRequest& request);
+
+Result<ContainerId> fresh_run_id();
+
+}  // namespace cordon::ops

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "policy/run_policy.h"
+
+namespace cordon::policy {
+
+// One invocation of `cordon`.
+struct RunRequest {
+  RunPolicy policy;             // the files in order, then the flags
+  bool grants_defaults = true;  // no file was given, so the system and the current folder are added
+  std::vector<std::string> command;
+};
+
+}  // namespace cordon::policy
