@@ -25,6 +25,11 @@ TOOLCHAIN_PACKAGES = """cmake make ninja-build g++ pkg-config python3-venv nodej
     postgresql gdb strace procps busybox-static libseccomp-dev libcap-dev libyajl-dev libcli11-dev libfmt-dev
     libexpected-dev libsodium-dev libsystemd-dev libgtest-dev libgmock-dev librapidcheck-dev""".split()
 
+ARM_LIBRARIES = "libseccomp-dev libcap-dev libyajl-dev libsodium-dev libsystemd-dev".split()
+ARM_PROGRAMS = """bash dash coreutils findutils grep sed tar util-linux mount iproute2 procps libc-bin busybox-static runc
+    git strace python3-pytest python3-jsonschema golang-github-opencontainers-specs-dev
+    golang-github-containers-common""".split()
+
 
 def _cached(name: str, recipe: str, *arguments: str) -> Path:
     script = RECIPES / recipe
@@ -66,6 +71,20 @@ def kubernetes() -> Path:
 def kernel() -> Path:
     """A folder with Debian 13's vmlinuz and lib/modules."""
     return _cached("kernel", "debian.sh", "kernel", "trixie", "linux-image-amd64")
+
+
+def arm_kernel() -> Path:
+    return _cached("arm-kernel", "debian.sh", "kernel", "trixie/arm64", "linux-image-arm64")
+
+
+def arm_system() -> Path:
+    """A folder whose usr/ has Debian 12's arm64 libraries to link with, and programs to test with."""
+    return _cached("arm-system", "debian.sh", "files", "bookworm/arm64", *ARM_LIBRARIES, *ARM_PROGRAMS)
+
+
+def containerd2() -> Path:
+    """A folder whose usr/bin has containerd 2 and its shim, from Debian 14."""
+    return _cached("containerd2", "debian.sh", "files", "forky", "containerd")
 
 
 def guest_disk(suite: str = "bookworm") -> Path:

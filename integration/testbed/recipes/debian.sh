@@ -1,7 +1,10 @@
 #!/bin/bash
-# Makes a Debian tree in OUT/tree, then packs it. Usage: debian.sh OUT tar|disk|kernel SUITE PACKAGE...
+# Makes a Debian tree in OUT/tree, then packs it. Usage: debian.sh OUT tar|disk|kernel|files SUITE[/ARCH] PACKAGE...
+# kernel and files run none of the packages' code, so any architecture will do for them.
 set -euo pipefail
-out=$1 product=$2 suite=$3 packages=${*:4}
+out=$1 product=$2 suite=${3%/*} packages=${*:4}
+architecture=$(dpkg --print-architecture)
+[[ $3 != */* ]] || architecture=${3#*/}
 tree=$out/tree
 
 bootstrap() {
@@ -10,6 +13,7 @@ bootstrap() {
   # shellcheck disable=SC2016  # apt's placeholder, not the shell's
   mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' | sed -n 1p)
   unshare --mount mmdebstrap --mode=root --variant="$1" --include="$packages" \
+    --architectures="$architecture" --skip=check/qemu \
     --keyring=/usr/share/keyrings/debian-archive-keyring.gpg --aptopt='Acquire::Check-Valid-Until "false"' \
     --dpkgopt=force-unsafe-io --dpkgopt='path-exclude=/usr/share/doc/*' --dpkgopt='path-exclude=/usr/share/locale/*' \
     "$suite" "$tree" ${mirror:+"$mirror"}
@@ -23,6 +27,15 @@ case $product in
   disk)
     bootstrap apt
     mke2fs -q -t ext4 -d "$tree" "$out/root.ext4" 8G
+    ;;
+  files)
+    bootstrap extract
+    # The packages' scripts would have merged these into /usr.
+    for folder in bin sbin lib; do
+      [[ -L $tree/$folder || ! -d $tree/$folder ]] || cp -al --remove-destination "$tree/$folder" "$tree/usr"
+      ln -s "usr/$folder" "$out/$folder"
+    done
+    mv "$tree/usr" "$tree/etc" "$out"
     ;;
   kernel)
     bootstrap extract
