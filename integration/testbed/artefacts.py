@@ -23,11 +23,13 @@ GUEST_EXTRAS: dict[str, list[str]] = {"bookworm": [], "trixie": ["docker-cli", "
 
 TOOLCHAIN_PACKAGES = """cmake make ninja-build g++ pkg-config python3-venv nodejs npm default-jdk-headless git
     postgresql gdb strace procps busybox-static libseccomp-dev libcap-dev libyajl-dev libcli11-dev libfmt-dev
-    libexpected-dev libsodium-dev libsystemd-dev libgtest-dev libgmock-dev librapidcheck-dev""".split()
+    libexpected-dev libsodium-dev libsystemd-dev libtomlplusplus-dev libgtest-dev libgmock-dev
+    librapidcheck-dev""".split()
 
-ARM_LIBRARIES = "libseccomp-dev libcap-dev libyajl-dev libsodium-dev libsystemd-dev".split()
-ARM_PROGRAMS = """bash dash coreutils findutils grep sed tar util-linux mount iproute2 procps libc-bin busybox-static runc
-    git strace python3-pytest python3-jsonschema golang-github-opencontainers-specs-dev
+ARM_LIBRARIES = """libseccomp-dev libcap-dev libyajl-dev libsodium-dev libsystemd-dev libgtest-dev libgmock-dev
+    librapidcheck-dev""".split()
+ARM_PROGRAMS = """bash dash coreutils findutils grep sed tar util-linux mount iproute2 procps libc-bin busybox-static
+    runc git strace python3-pytest python3-jsonschema golang-github-opencontainers-specs-dev
     golang-github-containers-common""".split()
 
 

@@ -6,6 +6,7 @@ import shlex
 import shutil
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 
 from . import artefacts, programs
@@ -17,8 +18,30 @@ RUNTIME = PROGRAMS / "cordon-runtime"
 TIMEOUT = 300.0
 
 MODULES = ("9p", "9pnet_virtio", "virtio_blk", "ext4", "overlay")
-KERNEL_ARGUMENTS = "console=ttyS0 quiet panic=-1 mitigations=off cryptomgr.notests no_timer_check tsc=reliable"
-QEMU = "qemu-system-x86_64 -accel tcg,thread=multi -M q35 -cpu qemu64 -smp 2 -nodefaults -nic none -display none"
+KERNEL_ARGUMENTS = "quiet panic=-1 mitigations=off cryptomgr.notests"
+QEMU_OPTIONS = "-accel tcg,thread=multi -smp 2 -m 3G -nodefaults -nic none -display none -no-reboot"
+
+
+@dataclass(frozen=True)
+class Machine:
+    """`qemu` connects the character devices `console` and `jobs`. `runtime` is the build under test."""
+
+    qemu: str
+    arguments: str
+    kernel: Path
+    usr: Path
+    runtime: Path
+
+
+def x86_64() -> Machine:
+    return Machine("qemu-system-x86_64 -M q35 -cpu qemu64 -serial chardev:console -serial chardev:jobs",
+                   "console=ttyS0 no_timer_check tsc=reliable", artefacts.kernel(), Path("/usr"), programs.RUNTIME)
+
+
+def aarch64(runtime: Path) -> Machine:
+    return Machine("qemu-system-aarch64 -M virt -cpu cortex-a72 -serial chardev:console "
+                   "-device pci-serial,chardev=jobs", "console=ttyAMA0 JOBS=/dev/ttyS0",
+                   artefacts.arm_kernel(), artefacts.arm_system() / "usr", runtime)
 
 
 class Guest:
@@ -56,18 +79,17 @@ class Guest:
         return Path("/share") / file.name
 
 
-def add_programs(overlay: Path) -> None:
+def add_programs(overlay: Path, runtime: Path = programs.RUNTIME) -> None:
     """Puts the programs under test in PROGRAMS."""
     folder = Path(f"{overlay}{PROGRAMS}")
     folder.mkdir(parents=True)
-    shutil.copy(programs.RUNTIME, folder / RUNTIME.name)
+    shutil.copy(runtime, folder / RUNTIME.name)
     for program in (programs.SYSTEMD_HELPER, programs.CORDON):
-        if program.exists():
-            shutil.copy(program, folder)
+        if runtime.with_name(program.name).exists():
+            shutil.copy(runtime.with_name(program.name), folder)
 
 
-def _add_modules(folder: Path) -> None:
-    kernel = artefacts.kernel()
+def _add_modules(folder: Path, kernel: Path) -> None:
     release = next((kernel / "lib/modules").iterdir()).name
     plan = run("modprobe", "--config=/dev/null", "-d", kernel, "-S", release, "--show-depends", "-a", *MODULES).stdout
     files = dict.fromkeys(line.split()[1] for line in plan.splitlines() if line.startswith("insmod"))
@@ -77,23 +99,24 @@ def _add_modules(folder: Path) -> None:
         (folder / f"{order:02}.ko").write_bytes(lzma.decompress(Path(file).read_bytes()))
 
 
-def _make_initramfs(folder: Path, overlay: Path, exports: str) -> Path:
+def _make_initramfs(folder: Path, overlay: Path, exports: str, machine: Machine) -> Path:
     root = folder / "initramfs"
     (root / "bin").mkdir(parents=True)
-    shutil.copy(programs.system("busybox"), root / "bin")
+    shutil.copy(machine.usr / "bin/busybox", root / "bin")
     shutil.copy(BOOT / "init", root)
     shutil.copytree(BOOT, overlay / "opt/testbed")
     overlay.rename(root / "overlay")
     write(root / "exports", exports)
-    _add_modules(root / "modules")
+    _add_modules(root / "modules", machine.kernel)
     run("sh", "-c", "find . | cpio --quiet -o -H newc -R 0:0 >../initramfs.cpio", cwd=root)
     return folder / "initramfs.cpio"
 
 
 @contextmanager
 def boot(folder: Path, overlay: Path, exports: Mapping[Path, Path], disk: Path | None = None,
-         arguments: str = "") -> Iterator[Guest]:
+         arguments: str = "", machine: Machine | None = None) -> Iterator[Guest]:
     """`overlay` is laid over the guest's root. `exports` maps guest paths to host folders, which stay read-only."""
+    machine = machine or x86_64()
     shared = folder / "share"
     shared.mkdir()
     mounts = "share rw /share\n"
@@ -104,23 +127,25 @@ def boot(folder: Path, overlay: Path, exports: Mapping[Path, Path], disk: Path |
     if disk:
         devices += ["-drive", f"file={disk},format=raw,if=virtio,snapshot=on"]
     console = folder / "console.log"
-    with closing(Daemon(*QEMU.split(), "-m", "3G", "-no-reboot", "-kernel", artefacts.kernel() / "vmlinuz",
-                        "-initrd", _make_initramfs(folder, overlay, mounts),
-                        "-append", f"{KERNEL_ARGUMENTS} {arguments}", *devices,
-                        "-chardev", f"file,id=console,path={console},append=on", "-serial", "chardev:console",
-                        "-serial", "stdio", log=console)) as qemu:
+    with closing(Daemon(*machine.qemu.split(), *QEMU_OPTIONS.split(), "-kernel", machine.kernel / "vmlinuz",
+                        "-initrd", _make_initramfs(folder, overlay, mounts, machine),
+                        "-append", f"{KERNEL_ARGUMENTS} {machine.arguments} {arguments}", *devices,
+                        "-chardev", f"file,id=console,path={console},append=on", "-chardev", "stdio,id=jobs",
+                        log=console)) as qemu:
         qemu.wait_until((shared / "ready").exists, "the guest to boot", TIMEOUT)
         yield Guest(qemu, shared)
 
 
 @contextmanager
-def small(folder: Path) -> Iterator[Guest]:
-    """Pure cgroup v2 with no init system. It has the host's /usr, and the checkout at its usual path."""
+def small(folder: Path, machine: Machine | None = None) -> Iterator[Guest]:
+    """Pure cgroup v2 with no init system. It has the machine's /usr, and the checkout at its usual path."""
+    machine = machine or x86_64()
     overlay = folder / "overlay"
     (overlay / "etc").mkdir(parents=True)
     run("cp", "-a", *(f"/etc/{name}" for name in ("alternatives", "ld.so.cache", "passwd", "group")), overlay / "etc")
-    add_programs(overlay)
-    with boot(folder, overlay, {Path("/usr"): Path("/usr"), programs.CHECKOUT: programs.CHECKOUT}) as guest:
+    add_programs(overlay, machine.runtime)
+    exports = {Path("/usr"): machine.usr, programs.CHECKOUT: programs.CHECKOUT}
+    with boot(folder, overlay, exports, machine=machine) as guest:
         yield guest
 
 
