@@ -1,0 +1,173 @@
+#include "ops/create.h"
+
+#include <sys/wait.h>
+
+#include "harden/harden.h"
+#include "ops/clock.h"
+#include "ops/describe.h"
+#include "ops/exec.h"
+#include "ops/foreground.h"
+#include "ops/lifecycle.h"
+#include "sys/places.h"
+
+namespace cordon::ops {
+namespace {
+
+// All that can be judged and worked out without making anything.
+struct Prepared {
+  cgroup::Location location;
+  survey::Handles handles;
+  plan::Plan plan;
+  seccomp::Filter filter;
+};
+
+Result<Prepared> prepare(const Context& context, const Job& job) {
+  auto located = cgroup::locate(job.spec.cgroups_path, job.id, context.driver);
+  // The cgroup of a container that has this id is in use, but the id is the cause.
+  if (!located && store::Folder::find(context.root, job.id).value_or(std::nullopt))
+    return store::already_exists(job.id);
+  TRY_ASSIGN(cgroup::Location location, std::move(located));
+  TRY_ASSIGN(const harden::OuterLimits outer, cgroup::read_outer_limits(location));
+  TRY_ASSIGN(survey::Survey survey, survey::survey_host(job.spec, job.policy, outer, context.root));
+  TRY_ASSIGN(auto hardened, harden::harden(job.spec, job.policy, survey.facts));
+  Prepared prepared{std::move(location), std::move(survey.handles), plan::Plan(std::move(hardened))};
+  if (prepared.plan->seccomp) {
+    TRY_ASSIGN(prepared.filter, seccomp::compile(*prepared.plan->seccomp, sys::cache_folder()));
+  }
+  return prepared;
+}
+
+Result<store::State> initial_state(const Job& job, const Prepared& prepared) {
+  const plan::Plan& plan = prepared.plan;
+  TRY_ASSIGN(std::string this_boot, boot_id());
+  return store::State{.oci_version = job.spec.oci_version,
+                      .bundle = job.bundle,
+                      .rootfs = job.spec.root_path,
+                      .annotations = job.spec.annotations,
+                      .created = timestamp_now(),
+                      .boot_id = std::move(this_boot),
+                      .owner = sys::outer_uid(),
+                      .host_policy = job.host_policy_file,
+                      .is_sandbox = plan.is_sandbox(),
+                      .cgroup = prepared.location,
+                      .limits = plan->limits,
+                      .overrides = plan.overrides(),
+                      .exec_defaults = plan->exec_defaults,
+                      .filter = seccomp::encode(prepared.filter),
+                      .poststart = plan->hooks.poststart,
+                      .poststop = plan->hooks.poststop};
+}
+
+enum class Mode { kCreate, kDetach, kForeground };
+
+// One container, from the claim of its id until it is handed over or undone.
+class Creation {
+ public:
+  Creation(const Context& context, Mode mode) : context_(context), mode_(mode) {}
+
+  Result<> make(Job& job, launch::PrivateNetwork& network) {
+    TRY_ASSIGN(connection_, Connection::make(job.connection, job.spec.process, mode_ == Mode::kForeground));
+    TRY_ASSIGN(Prepared prepared, prepare(context_, job));
+    TRY_ASSIGN(store::State state, initial_state(job, prepared));
+    if (mode_ == Mode::kForeground) foreground_.emplace();
+    TRY_ASSIGN(store::Folder folder, store::Folder::claim(context_.root, job.id));
+    container_.emplace(Container{job.id, std::move(folder), std::move(state)});
+    if (auto built = build(prepared, network); !built) return undo(std::move(built.error()));
+    context_.on_overrides(container_->state.overrides);
+    return {};
+  }
+
+  Result<RunOutcome> wait(bool keep) {
+    const auto forward = [&](int signal) { std::ignore = signal_first_process(*container_, signal); };
+    auto status = foreground_->wait(launched_->guardian(), std::move(terminal_), forward);
+    if (!status) return undo(std::move(status.error()));
+    container_->guardian.reset();
+    const report::RunRecord record = container_->folder.read_record().value_or(report::RunRecord{});
+    return RunOutcome{*status, record.progress, keep ? Result<>() : clean_up()};
+  }
+
+ private:
+  Result<> build(Prepared& prepared, launch::PrivateNetwork& network) {
+    Container& container = *container_;
+    TRY(container.folder.write_state(container.state));  // first, so that `delete` finds whatever follows
+    TRY_ASSIGN(launch::Gate gate,
+               mode_ == Mode::kCreate ? launch::Gate::make_in(container.folder.fd()) : launch::Gate::make_private());
+    TRY(launch_at(gate, prepared, network));
+    TRY_ASSIGN(terminal_, connection_->take_terminal());
+    TRY(connection_->announce(launched_->guardian()));
+    TRY(launched_->commit());
+    if (mode_ != Mode::kCreate) return release(container, gate);
+    container.folder.unlock();
+    return {};
+  }
+
+  Result<> launch_at(launch::Gate& gate, Prepared& prepared, launch::PrivateNetwork& network) {
+    Container& container = *container_;
+    cgroup::Cgroup cgroup = container.cgroup();
+    container.is_of_this_boot = true;
+    const auto state_for_hooks = [&](std::string_view status, pid_t pid) {
+      return hook_state(container.id, container.state, status, pid);
+    };
+    TRY_ASSIGN(launched_, launch::launch({.plan = prepared.plan,
+                                          .handles = std::move(prepared.handles),
+                                          .filter = prepared.filter,
+                                          .cgroup = cgroup,
+                                          .network = network,
+                                          .gate = gate,
+                                          .run_record = container.folder.record_fd(),
+                                          .attachment = connection_->attachment(),
+                                          .foreground = mode_ == Mode::kForeground,
+                                          .hook_state = state_for_hooks}));
+    TRY_ASSIGN(container.guardian, sys::duplicate(launched_->guardian().pidfd));
+    TRY_ASSIGN(container.record, container.folder.read_record());
+    container.status = Status::kCreated;
+    return {};
+  }
+
+  // Someone may have deleted the container, and then its id and its cgroup may be another's.
+  Result<> clean_up() {
+    TRY_ASSIGN(const bool exists, container_->folder.lock());
+    return exists ? tear_down(context_, *container_) : Result<>();
+  }
+
+  Failure undo(Error cause) {
+    connection_->retract();
+    if (const auto cleaned = clean_up(); !cleaned) {
+      cause.message += cordon::format("; clean-up failed too, so run `delete --force {}`: {}", container_->id.text(),
+                                      cleaned.error().message);
+    }
+    if (launched_) ::waitpid(launched_->guardian().pid, nullptr, WNOHANG);
+    return Failure(std::move(cause));
+  }
+
+  const Context& context_;
+  Mode mode_;
+  std::optional<Foreground> foreground_;
+  std::optional<Connection> connection_;
+  std::optional<Container> container_;
+  std::optional<launch::Launched> launched_;
+  sys::Fd terminal_;
+};
+
+}  // namespace
+
+Result<> prepare_to_launch(int preserved_fds) {
+  TRY(prepare_to_exec(preserved_fds));
+  return launch::gain_namespace_privilege();
+}
+
+Result<> create(const Context& context, Job job, launch::PrivateNetwork& network) {
+  return Creation(context, Mode::kCreate).make(job, network);
+}
+
+Result<> run_detached(const Context& context, Job job, launch::PrivateNetwork& network) {
+  return Creation(context, Mode::kDetach).make(job, network);
+}
+
+Result<RunOutcome> run(const Context& context, Job job, launch::PrivateNetwork& network, bool keep) {
+  Creation creation(context, Mode::kForeground);
+  TRY(creation.make(job, network));
+  return creation.wait(keep);
+}
+
+}  // namespace cordon::ops

@@ -1,0 +1,1 @@
+cordon_layer(store cordon_sys cordon_json cordon_spec)
