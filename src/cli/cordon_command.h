@@ -1,0 +1,25 @@
+#pragma once
+
+#include "cli/command_line.h"
+
+// The commands of `cordon`. Each is defined in a cordon_NAME.cpp, and listed in cordon_main.cpp.
+namespace cordon::cli {
+
+// The man page and the completions are made from the help that these fields give.
+struct Command {
+  std::string_view name;
+  std::string_view summary;
+  Syntax syntax;
+  Result<int> (*run)(const Arguments&);  // gives the exit status
+};
+
+// Makes a failure exit with 2.
+inline Failure usage_error(Failure failure) {
+  failure.value().status = 2;
+  return failure;
+}
+
+extern const Command kInstall;
+extern const Command kUninstall;
+
+}  // namespace cordon::cli

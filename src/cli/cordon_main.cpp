@@ -1,0 +1,53 @@
+#include <algorithm>
+
+#include "cli/cordon_command.h"
+#include "cli/entry.h"
+#include "sys/file.h"
+
+namespace cordon::cli {
+namespace {
+
+constexpr const Command* kCommands[] = {
+    &kInstall,
+    &kUninstall,
+};
+
+std::string overview() {
+  std::string text = "Usage: cordon COMMAND [OPTION]...\nRun and manage hardened containers.\n\nCommands:\n";
+  for (const Command* command : kCommands) text += cordon::format("  {:12}{}\n", command->name, command->summary);
+  return text + "\n`cordon COMMAND --help` lists a command's options, and `cordon --version` gives the version.\n";
+}
+
+Result<int> show(std::string_view text) {
+  TRY(print(text));
+  return 0;
+}
+
+Result<int> run_command(const Command& command, std::span<const std::string> words) {
+  const Result<Arguments> arguments = Arguments::parse(command.syntax, words);
+  if (!arguments) return usage_error(prefixed(command.name, arguments.error()));
+  if (!arguments->has("help")) return command.run(*arguments);
+  return show(help_text(cordon::format("cordon {}", command.name), command.summary, command.syntax));
+}
+
+Result<int> dispatch(std::span<const std::string> words) {
+  TRY(enter_process());
+  if (words.empty()) return usage_error(fail("no command was given; see cordon --help"));
+  const std::string& first = words.front();
+  if (first == "--help" || first == "-h") return show(overview());
+  if (first == "--version") return show("cordon version " CORDON_VERSION "\n");
+  const auto* found = std::ranges::find(kCommands, first, &Command::name);
+  if (found == std::end(kCommands)) return usage_error(fail("unknown command {}; see cordon --help", quote(first)));
+  return run_command(**found, words.subspan(1));
+}
+
+}  // namespace
+}  // namespace cordon::cli
+
+int main(int count, char** words) {
+  using namespace cordon;
+  const Result<int> status = cli::dispatch(std::vector<std::string>(words + std::min(count, 1), words + count));
+  if (status) return *status;
+  std::ignore = sys::write_all(sys::BorrowedFd(STDERR_FILENO), "cordon: " + status.error().message + "\n");
+  return status.error().status;
+}
