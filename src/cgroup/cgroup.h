@@ -26,6 +26,11 @@ struct Location {
   std::string owner;
 };
 
+bool is_v2_host();
+
+// The Error::code of a user with no cgroup to set limits in.
+inline constexpr int kNotDelegated = EOPNOTSUPP;
+
 // Makes nothing. Refuses a cgroup that is in use, a missing controller and a user with no delegation.
 Result<Location> locate(const std::string& cgroups_path, const ContainerId& id, Driver driver);
 Result<harden::OuterLimits> read_outer_limits(const Location& location);
@@ -66,6 +71,8 @@ class Cgroup {
   // Touches nothing: the cgroup may be yet to make, partly made or gone.
   explicit Cgroup(Location location);
 
+  [[nodiscard]] Result<> expect_vacant() const;
+
   // A launch calls these in order. The slow ones overlap the building of the mounts.
   // Makes what must exist before the guardian does. Gives the descriptor for CLONE_INTO_CGROUP, where that works.
   Result<sys::Fd> reserve();
@@ -92,6 +99,10 @@ class Cgroup {
   Result<> destroy();
 
  private:
+  [[nodiscard]] std::optional<std::string> owner() const;
+  Result<> claim();
+  [[nodiscard]] Result<std::vector<sys::Fd>> open_tasks() const;
+
   Location location_;
 };
 

@@ -1,0 +1,155 @@
+#include "cgroup/cgroup.h"
+
+#include <sys/eventfd.h>
+#include <sys/xattr.h>
+
+#include "base/path.h"
+#include "base/text.h"
+#include "cgroup/settings.h"
+#include "cgroup/systemd.h"
+#include "sys/file.h"
+#include "sys/mount_table.h"
+
+namespace cordon::cgroup {
+namespace {
+
+constexpr const char* kOwnerMark = "user.cordon.owner";
+constexpr std::string_view kV2Controllers = "cpu memory pids";
+
+// A v1 cpuset takes no process until it has CPUs and memory nodes.
+Result<> inherit_cpuset(const std::string& folder) {
+  const std::string parent(path::parent(folder));
+  for (const std::string name : {"/cpuset.cpus", "/cpuset.mems"}) {
+    TRY_ASSIGN(std::string value, read_line(parent + name));
+    if (value.empty()) {
+      TRY(inherit_cpuset(parent));
+      TRY_ASSIGN(value, read_line(parent + name));
+    }
+    TRY(sys::write_file(sys::kCwd, folder + name, value));
+  }
+  return {};
+}
+
+Result<> make_folder(const Location::Folder& folder) {
+  TRY(in_context("make the cgroup", sys::make_folders(folder.path, 0755)));
+  return sys::has_option(folder.controllers, "cpuset") ? inherit_cpuset(folder.path) : Result<>();
+}
+
+Result<sys::Fd> listen_for_oom_v1(const Files& files, sys::BorrowedFd oom_control) {
+  TRY_ASSIGN(sys::Fd event, sys::check_fd(::eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK), "make an event"));
+  TRY(sys::write_file(sys::kCwd, path::join(files.folder_of("memory"), "cgroup.event_control"),
+                      cordon::format("{} {}", event.get(), oom_control.get())));
+  return event;
+}
+
+}  // namespace
+
+Cgroup::Cgroup(Location location) : location_(std::move(location)) {}
+
+std::optional<std::string> Cgroup::owner() const {
+  std::array<char, 64> mark{};
+  const ssize_t size = ::getxattr(location_.folders.front().path.c_str(), kOwnerMark, mark.data(), mark.size());
+  return size < 0 ? std::nullopt : std::optional(std::string(mark.data(), size));
+}
+
+Result<> Cgroup::expect_vacant() const {
+  const std::string& folder = location_.folders.front().path;
+  sys::Status status{};
+  if (::stat(folder.c_str(), &status) < 0) return {};
+  TRY_ASSIGN(const std::vector<pid_t> members, processes());
+  constexpr nlink_t kLinksWithNoChild = 2;
+  if (members.empty() && status.st_nlink <= kLinksWithNoChild) return {};
+  return fail("linux.cgroupsPath: the cgroup {} is in use; give each container its own", quote(folder));
+}
+
+Result<> Cgroup::claim() {
+  TRY(expect_vacant());
+  const Location::Folder& first = location_.folders.front();
+  TRY(make_folder(first));
+  return sys::check(::setxattr(first.path.c_str(), kOwnerMark, location_.owner.data(), location_.owner.size(), 0),
+                    "mark the cgroup");
+}
+
+Result<sys::Fd> Cgroup::reserve() {
+  if (needs_adoption() || !Files(location_).is_v2()) return sys::Fd();
+  TRY(claim());
+  const std::string& folder = location_.folders.front().path;
+  TRY(enable_controllers(std::string(path::parent(folder)), kV2Controllers));
+  return sys::open(folder, O_RDONLY | O_DIRECTORY);
+}
+
+bool Cgroup::needs_adoption() const { return !location_.scope.empty(); }
+
+Result<> Cgroup::adopt(pid_t guardian) {
+  TRY(start_scope(location_, guardian));
+  if (!Files(location_).is_v2()) return {};
+  const std::string& folder = location_.folders.front().path;
+  const std::string scope(path::parent(folder));
+  if (::access(scope.c_str(), F_OK) < 0) return fail("find the scope that systemd made: it is not at {}", quote(scope));
+  TRY(claim());
+  // A cgroup that holds a process cannot hand controllers down.
+  TRY(sys::write_file(sys::kCwd, folder + "/cgroup.procs", std::to_string(guardian)));
+  return enable_controllers(scope, kV2Controllers);
+}
+
+Result<std::vector<sys::Fd>> Cgroup::complete(const harden::Limits& limits) {
+  const Files files(location_);
+  if (!files.is_v2()) TRY(claim());
+  for (const Location::Folder& folder : std::span(location_.folders).subspan(1)) TRY(make_folder(folder));
+  TRY(update(limits));
+  TRY(restrict_devices(files));
+  return open_tasks();
+}
+
+Result<std::vector<sys::Fd>> Cgroup::open_tasks() const {
+  std::vector<sys::Fd> tasks;
+  for (const Location::Folder& folder : location_.folders) {
+    if (folder.controllers.empty()) continue;
+    TRY_ASSIGN(tasks.emplace_back(), sys::open(folder.path + "/tasks", O_WRONLY));
+  }
+  return tasks;
+}
+
+Result<std::vector<View>> Cgroup::views() const {
+  std::vector<View> views;
+  for (const Location::Folder& folder : location_.folders) {
+    TRY_ASSIGN(sys::Fd opened, sys::open(folder.path, O_PATH | O_DIRECTORY));
+    views.push_back({folder.controllers, std::move(opened)});
+  }
+  return views;
+}
+
+Result<Watch> Cgroup::watch() const {
+  const Files files(location_);
+  const bool is_v2 = files.is_v2();
+  Watch watch{.no_quota = is_v2 ? "max" : "-1"};
+  TRY_ASSIGN(watch.cpu_quota, files.open(is_v2 ? "cpu.max" : "cpu.cfs_quota_us", O_WRONLY));
+  TRY_ASSIGN(watch.oom_counter, files.open(is_v2 ? "memory.events" : "memory.oom_control", O_RDONLY));
+  // On v2 any read takes the event, so the two need a file each.
+  TRY_ASSIGN(watch.memory_event,
+             is_v2 ? files.open("memory.events", O_RDONLY) : listen_for_oom_v1(files, watch.oom_counter));
+  return watch;
+}
+
+Result<> Cgroup::verify(const harden::Limits& limits) const {
+  if (owner() != location_.owner)
+    return fail("linux.cgroupsPath: another container took the cgroup; give each its own");
+  return verify_limits(Files(location_), limits);
+}
+
+Result<Entrance> Cgroup::entrance() const {
+  Entrance entrance;
+  if (Files(location_).is_v2()) {
+    TRY_ASSIGN(entrance.unified, sys::open(location_.folders.front().path, O_RDONLY | O_DIRECTORY));
+  }
+  TRY_ASSIGN(entrance.tasks, open_tasks());
+  return entrance;
+}
+
+Result<> Cgroup::update(const harden::Limits& limits) {
+  const Files files(location_);
+  TRY(write_limits(files, limits));
+  return write_tuning(files, limits.tuning);
+}
+
+}  // namespace cordon::cgroup

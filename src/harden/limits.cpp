@@ -1,0 +1,225 @@
+#include "harden/limits.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+
+namespace cordon::harden {
+namespace {
+
+// A throttled guardian waits up to one period, so the deadline needs a short one.
+constexpr uint64_t kLongestPeriod = 100'000;
+constexpr uint64_t kLeastCpuTime = 1'000;  // the kernel's minimum, for both the quota and the period
+constexpr uint64_t kDefaultShares = 1024;
+
+// They slow the container down or share out what it already has.
+constexpr std::string_view kHarmlessKeys[] = {"cpu.idle",    "cpuset.cpus", "cpuset.mems",      "io.max",
+                                              "memory.high", "io.weight",   "memory.zswap.max", "io.bfq.weight"};
+
+struct Bound {
+  uint64_t value;
+  bool is_ceiling;
+};
+
+Bound tightest(uint64_t ceiling, std::optional<uint64_t> outer) {
+  return outer && *outer < ceiling ? Bound{std::max<uint64_t>(*outer, 1), false} : Bound{ceiling, true};
+}
+
+std::string cpus_text(uint64_t millicpus) {
+  return cordon::format("{}.{:03} CPUs", millicpus / 1000, millicpus % 1000);
+}
+
+uint64_t scale(uint64_t value, uint64_t times, uint64_t over) {
+  return static_cast<uint64_t>(std::min<__uint128_t>(__uint128_t{value} * times / over, INT64_MAX));
+}
+
+template <class T>
+bool is_set(const std::optional<T>& value) {
+  return value.value_or(0) != 0;
+}
+
+Result<int64_t> parse_unified_limit(const std::string& key, std::string_view text) {
+  if (text == "max") return -1;
+  TRY_ASSIGN(const Bytes number, in_context("linux.resources.unified." + key, Bytes::parse(text)));
+  return static_cast<int64_t>(number.count);
+}
+
+// A `unified` key that names one of the three limits is a request like any other, and as in runc it wins.
+Result<> lift_unified_limits(spec::Resources& resources) {
+  for (const auto& [key, target] : {std::pair{"memory.max", &resources.memory_limit},
+                                    {"pids.max", &resources.pids_limit},
+                                    {"cpu.max", &resources.cpu_quota}}) {
+    const auto entry = resources.unified.extract(key);
+    if (!entry) continue;
+    std::string_view text = trim(entry.mapped());
+    TRY_ASSIGN(*target, parse_unified_limit(key, target == &resources.cpu_quota ? take_until(text, ' ') : text));
+    if (target != &resources.cpu_quota || text.empty()) continue;
+    TRY_ASSIGN(const int64_t period, parse_unified_limit(key, text));
+    resources.cpu_period = std::max<int64_t>(period, 0);
+  }
+  return {};
+}
+
+class LimitRules {
+ public:
+  LimitRules(spec::Resources requested, const policy::HostPolicy& policy, const OuterLimits& outer,
+             Overrides& overrides)
+      : asked_(std::move(requested)), policy_(policy), outer_(outer), overrides_(overrides) {}
+
+  Limits apply() {
+    limit_memory();
+    limit_pids();
+    limit_cpu();
+    drop_loosening();
+    keep_tuning();
+    return std::move(limits_);
+  }
+
+ private:
+  void record(std::string_view field, std::string requested, std::string effective, std::string reason,
+              Clause clause = Clause::kLimits) {
+    overrides_.push_back({clause, cordon::format("linux.resources.{}", field), std::move(requested),
+                          std::move(effective), std::move(reason)});
+  }
+
+  [[nodiscard]] std::string origin(const Bound& bound, std::string_view name) const {
+    if (!bound.is_ceiling) return "the limit of the host or a parent cgroup";
+    return cordon::format("the ceiling; set ceilings.{} in {}", name, printable(policy_.path));
+  }
+
+  template <class Print>
+  uint64_t clamp(int64_t asked, const Bound& bound, std::string_view field, std::string_view name, Print print) {
+    if (asked > 0 && static_cast<uint64_t>(asked) <= bound.value) return asked;
+    if (asked != 0) record(field, asked < 0 ? "no limit" : print(asked), print(bound.value), origin(bound, name));
+    return bound.value;
+  }
+
+  void limit_memory() {
+    const Bound bound = tightest(policy_.ceilings.memory.value_or(policy::kBuiltInMemory).count,
+                                 outer_.memory ? std::optional(outer_.memory->count) : std::nullopt);
+    const int64_t asked = asked_.memory_limit.value_or(0);
+    limits_.memory.count = clamp(asked, bound, "memory.limit", "memory", [](uint64_t n) { return Bytes{n}.text(); });
+    if (static_cast<int64_t>(limits_.memory.count) != asked) limits_.memory_ceiling_origin = origin(bound, "memory");
+  }
+
+  void limit_pids() {
+    // A parent's limit counts the guardian too.
+    const Bound bound = tightest(policy_.ceilings.pids.value_or(policy::kBuiltInPids),
+                                 outer_.pids ? std::optional(std::max<uint64_t>(*outer_.pids, 1) - 1) : std::nullopt);
+    limits_.pids = clamp(asked_.pids_limit.value_or(0), bound, "pids.limit", "pids",
+                         [](uint64_t count) { return std::to_string(count); });
+  }
+
+  void limit_cpu() {
+    const uint64_t host = uint64_t{outer_.host_cpus} * 1000;
+    const Bound bound = tightest(policy_.ceilings.millicpus.value_or(policy::kBuiltInMillicpus),
+                                 std::min(host, outer_.millicpus.value_or(host)));
+    const uint64_t period = is_set(asked_.cpu_period) ? *asked_.cpu_period : kLongestPeriod;
+    // Judged as time in the longest period, which is 100 for each thousandth of a CPU.
+    int64_t asked = asked_.cpu_quota.value_or(0);
+    if (asked > 0) asked = static_cast<int64_t>(std::max<uint64_t>(scale(asked, kLongestPeriod, period), 1));
+    const uint64_t time = clamp(asked, {bound.value * 100, bound.is_ceiling}, "cpu.quota", "cpus",
+                                [](uint64_t quota) { return cpus_text(quota / 100); });
+    const bool as_asked = static_cast<int64_t>(time) == asked && period >= kLeastCpuTime && period <= kLongestPeriod &&
+                          static_cast<uint64_t>(*asked_.cpu_quota) >= kLeastCpuTime;
+    limits_.cpu_period_us = as_asked ? period : kLongestPeriod;
+    limits_.cpu_quota_us = as_asked ? *asked_.cpu_quota : std::max(time, kLeastCpuTime);
+    if (period != limits_.cpu_period_us) {
+      record("cpu.period", std::to_string(period), std::to_string(kLongestPeriod),
+             "the guardian needs a turn in every tenth of a second");
+    }
+  }
+
+  void drop_loosening() {
+    const int64_t total = asked_.memory_and_swap.value_or(0);
+    if (total < 0 || total > std::max<int64_t>(asked_.memory_limit.value_or(0), 0)) {
+      record("memory.swap", total < 0 ? "no limit" : Bytes{static_cast<uint64_t>(total)}.text(), "no swap",
+             "swap would get round the memory limit");
+    }
+    if (asked_.disable_oom_killer)
+      record("memory.disableOOMKiller", "true", "false", "no immunity from the OOM killer");
+    if (is_set(asked_.cpu_burst)) record("cpu.burst", std::to_string(*asked_.cpu_burst), "0", "it exceeds the quota");
+    if (is_set(asked_.cpu_realtime_runtime)) {
+      record("cpu.realtimeRuntime", std::to_string(*asked_.cpu_realtime_runtime), "0", "no real-time scheduling");
+    }
+    if (asked_.allows_other_devices) {
+      record("devices", "other devices", "the standard pseudo-devices", "no device of the host's", Clause::kHost);
+    }
+  }
+
+  void keep_tuning() {
+    spec::Resources& tuning = limits_.tuning;
+    if (asked_.memory_reservation.value_or(0) > 0) {
+      tuning.memory_reservation = std::min(*asked_.memory_reservation, static_cast<int64_t>(limits_.memory.count));
+    }
+    if (is_set(asked_.cpu_shares)) {
+      // Kubernetes asks for the default weight for each CPU of a request.
+      const uint64_t most =
+          std::max(scale(limits_.cpu_quota_us, kDefaultShares, limits_.cpu_period_us), kDefaultShares);
+      tuning.cpu_shares = std::clamp<uint64_t>(*asked_.cpu_shares, 2, most);
+      if (*asked_.cpu_shares > most) {
+        record("cpu.shares", std::to_string(*asked_.cpu_shares), std::to_string(most), "no raised priority");
+      }
+    }
+    if (is_set(asked_.cpu_idle)) tuning.cpu_idle = asked_.cpu_idle;
+    tuning.cpus = asked_.cpus;
+    tuning.memory_nodes = asked_.memory_nodes;
+    tuning.block_io = asked_.block_io;
+    tuning.huge_pages = asked_.huge_pages;
+    for (const auto& [key, value] : asked_.unified) {
+      const bool is_huge_pages = key.starts_with("hugetlb.") && key.ends_with(".max") && key.find('/') == key.npos;
+      if (is_huge_pages || std::ranges::count(kHarmlessKeys, key) != 0) {
+        tuning.unified[key] = value;
+      } else if (trim(value) != "0" || (key != "memory.swap.max" && key != "memory.oom.group")) {
+        record("unified." + key, value, "not set", "it could lift a limit or end the guardian");
+      }
+    }
+  }
+
+  spec::Resources asked_;
+  const policy::HostPolicy& policy_;
+  const OuterLimits& outer_;
+  Overrides& overrides_;
+  Limits limits_;
+};
+
+template <class T>
+void keep_unless_set(std::optional<T>& requested, const std::optional<T>& current) {
+  if (!is_set(requested)) requested = current;
+}
+
+template <class T>
+void keep_unless_set(T& requested, const T& current) {
+  if (requested.empty()) requested = current;
+}
+
+}  // namespace
+
+Result<Limits> harden_limits(const spec::Resources& requested, const policy::HostPolicy& policy,
+                             const OuterLimits& outer, Overrides& overrides) {
+  spec::Resources resources = requested;
+  TRY(lift_unified_limits(resources));
+  return LimitRules(std::move(resources), policy, outer, overrides).apply();
+}
+
+Result<Limits> harden_update(const Limits& current, const spec::Resources& requested, const policy::HostPolicy& policy,
+                             const OuterLimits& outer, Overrides& overrides) {
+  spec::Resources merged = requested;
+  TRY(lift_unified_limits(merged));
+  const bool keeps_memory = !is_set(merged.memory_limit);
+  keep_unless_set<int64_t>(merged.memory_limit, std::optional<int64_t>(current.memory.count));
+  keep_unless_set<int64_t>(merged.pids_limit, std::optional<int64_t>(current.pids));
+  keep_unless_set<int64_t>(merged.cpu_quota, std::optional<int64_t>(current.cpu_quota_us));
+  keep_unless_set<uint64_t>(merged.cpu_period, std::optional(current.cpu_period_us));
+  const spec::Resources& tuning = current.tuning;
+  keep_unless_set(merged.memory_reservation, tuning.memory_reservation);
+  keep_unless_set(merged.cpu_shares, tuning.cpu_shares);
+  keep_unless_set(merged.cpus, tuning.cpus);
+  keep_unless_set(merged.memory_nodes, tuning.memory_nodes);
+  // The other settings are only ever written, so what an update leaves out stays as it is in the kernel.
+  Limits limits = LimitRules(std::move(merged), policy, outer, overrides).apply();
+  if (keeps_memory && limits.memory == current.memory) limits.memory_ceiling_origin = current.memory_ceiling_origin;
+  return limits;
+}
+
+}  // namespace cordon::harden
