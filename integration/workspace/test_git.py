@@ -224,7 +224,7 @@ def alternates(top):
 def hard_linked_clone(top):
     origin = repository(top.parent / "origin")
     git(top, "clone", "--local", origin, "clone")
-    return Case("for f in clone/.git/objects/??/*; do chmod u+w $f; : > $f; done", history_is_lost(origin))
+    return Case("for f in clone/.git/objects/??/*; do chmod u+w $f; true > $f; done", history_is_lost(origin))
 
 
 def snapshot(folder):

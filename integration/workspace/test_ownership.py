@@ -109,3 +109,12 @@ def test_through_an_engine(name, request, workspace):
     assert result.stdout == "mine\n"
     assert owner_of(workspace / "new") == OWNER
     assert sorted(path.name for path in (workspace / "lib/.git").iterdir()) == ["HEAD"]
+
+
+def test_guards_and_submounts_in_a_user_namespace(remapped_docker, workspace):
+    (workspace / "lib/cache").mkdir()
+    run("mount", "-t", "tmpfs", "tmpfs", workspace / "lib/cache")
+    os.mkfifo(give(workspace / "lib/cache") / "pipe")
+    script = "cd /work/lib/cache; touch new lib/.git/x; mv lib old; stat -c %F pipe; ls . lib/.git"
+    result = remapped_docker.shell(script, "--volume", f"{workspace}:/work")
+    assert result.stdout == "character special file\n.:\nlib\nnew\npipe\nprivate\n\nlib/.git:\nHEAD\n"

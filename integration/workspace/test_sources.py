@@ -46,6 +46,12 @@ def test_the_runtimes_own_root_is_refused(runtime, bundle):
     assert_refused(runtime, bundle.bind(runtime.folder, "/host"))
 
 
+def test_a_path_through_a_process_is_refused(runtime, bundle, workdir):
+    result = runtime.run(bundle.bind(f"/proc/self/root{workdir}", "/host"))
+    assert result.status == 125
+    assert "lead through a process in /proc" in result.stderr
+
+
 def test_a_link_to_a_refused_source(runtime, bundle, workdir):
     (workdir / "link").symlink_to("/run")
     assert_refused(runtime, bundle.bind(workdir / "link", "/host"))
@@ -165,3 +171,18 @@ def test_an_engines_volume_and_init_work(engine):
     engine.call("volume", "rm", volume)
     assert result.stdout == "kept\n"
     assert "Read-only file system" in result.stderr
+
+
+def test_an_engines_custom_root_is_known_by_its_files(runtime, bundle, workdir):
+    hosts = write(workdir / "engine/containers" / ("a" * 64) / "hosts", "")
+    volume = write(workdir / "engine/volumes/data/_data/file", "").parent
+    runtime.run(bundle.bind(hosts, "/etc/hosts").bind(volume, "/data").shell("touch /data/new")).checked()
+    assert_refused(runtime, bundle.bind(workdir, "/host"))
+
+
+def test_the_workload_leaves_no_setuid_file(runtime, runc, bundle, workdir):
+    program = write(workdir / "program", "", 0o755)
+    runtime.run(bundle.bind(workdir, "/host").shell("chmod 4755 /host/program"))
+    assert not program.stat().st_mode & stat.S_ISUID
+    runc.run(bundle).checked()
+    assert program.stat().st_mode & stat.S_ISUID

@@ -114,7 +114,12 @@ class Surveyor {
     const spec::Mount& mount = spec_.mounts[site.index];
     HostFile& file = site.file;
     // A magic link leads into another process's view, where a path says nothing about what it names.
-    TRY_ASSIGN(file.fd, sys::open_resolved(sys::kCwd, mount.source, O_PATH, RESOLVE_NO_MAGICLINKS));
+    auto opened = sys::open_resolved(sys::kCwd, mount.source, O_PATH, RESOLVE_NO_MAGICLINKS);
+    if (failed_with(opened, ELOOP)) {
+      return fail("open {}: its links loop, or lead through a process in /proc; name the file itself",
+                  quote(mount.source));
+    }
+    TRY_ASSIGN(file.fd, std::move(opened));
     TRY_ASSIGN(file.path, sys::path_of(file.fd));
     TRY_ASSIGN(file.status, sys::status_of(file.fd));
     harden::SourceFacts& facts = *site.facts;
