@@ -21,6 +21,7 @@ if(CORDON_DEVELOP)
 endif()
 
 add_subdirectory(src)
+include(config/packaging/install.cmake)
 if(CORDON_DEVELOP)
   enable_testing()
   add_subdirectory(tests)

@@ -10,8 +10,8 @@ from testbed.process import Unavailable, write
 
 pytest_plugins = ["testbed.fixtures", "testbed.guest_fixtures"]
 
-LONG_FIXTURES = {"systemd_guest", "cluster", "toolchain_image"}
-ENGINE_FIXTURES = {"engine", "_containerd", "_podman4", "_podman5", "small_guest", *LONG_FIXTURES}
+LONG_FIXTURES = {"systemd_guest", "_cluster", "toolchain_image"}
+ENGINE_FIXTURES = {"engine", "_containerd", "_podman4", "_podman5", "small_guest", "packages", *LONG_FIXTURES}
 
 # Each would point a client or the runtime at the user's own session or engine.
 FOREIGN_VARIABLES = ("DOCKER_", "CONTAINER_", "CONTAINERS_", "CONTAINERD_", "COMPOSE_", "XDG_RUNTIME_DIR", "DBUS_",
