@@ -3,6 +3,7 @@
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/signalfd.h>
+#include <sys/syscall.h>
 #include <sys/timerfd.h>
 
 #include <algorithm>
@@ -21,6 +22,9 @@
 namespace cordon::launch {
 namespace {
 
+// For raw calls. libc's own full set leaves out two signals, and it has a handler for one of them.
+constexpr uint64_t kAllSignals = UINT64_MAX;
+
 // It never goes out of scope, so what it borrows stays open.
 struct Setup {
   Birth& birth;
@@ -38,9 +42,8 @@ Result<> leave_runtime(Setup& setup) {
   if (setup.birth.guardian_says_hello) TRY(send(setup.channel, Message::kHello));
   TRY(sys::check(::chdir("/"), "leave the working folder"));  // pivot_root moves only what stands on the old root
   TRY(sys::check(::setsid(), "start a session"));             // or a Ctrl-C would reach the workload twice
-  sigset_t all;
-  ::sigfillset(&all);
-  TRY(sys::check(::sigprocmask(SIG_SETMASK, &all, nullptr), "block signals"));
+  TRY(sys::check(::syscall(SYS_rt_sigprocmask, SIG_SETMASK, &kAllSignals, nullptr, sizeof kAllSignals),
+                 "block signals"));
   return setup.birth.guardian_waits ? await(setup.channel, Message::kProceed) : Result<>();
 }
 
@@ -105,9 +108,8 @@ Result<> write_charge(Setup& setup) {
   charge.record = request.run_record;
   charge.deadline_notice = guardian::ShortText(setup.plan.deadline_notice());
   charge.memory_notice = guardian::ShortText(setup.plan.memory_notice());
-  sigset_t all;
-  ::sigfillset(&all);
-  TRY_ASSIGN(sys::Fd signals, sys::check_fd(::signalfd(-1, &all, SFD_NONBLOCK), "watch signals"));
+  const long watched = ::syscall(SYS_signalfd4, -1, &kAllSignals, sizeof kAllSignals, SFD_NONBLOCK);
+  TRY_ASSIGN(sys::Fd signals, sys::check_fd(static_cast<int>(watched), "watch signals"));
   TRY_ASSIGN(sys::Fd timer, sys::check_fd(::timerfd_create(CLOCK_BOOTTIME, 0), "make a timer"));
   charge.signals = keep(std::move(signals));
   charge.timer = keep(std::move(timer));
