@@ -167,7 +167,7 @@ constexpr Step<Setup> kSteps[] = {
 void become_guardian(Birth& birth) {
   Setup setup{birth, birth.request.plan, birth.guardian_channel.far};
   if (const Result<> done = run_steps(kSteps, setup); !done) die(setup.channel, done.error());
-  discard_heap();
+  discard_heap_and_environment();
   const auto ready = static_cast<char>(Message::kReady);
   if (!seccomp::load(seccomp::guardian_filter()) || ::write(setup.channel.get(), &ready, 1) != 1) {
     ::_exit(report::kStatusFailure);

@@ -2,6 +2,7 @@
 
 #include <malloc.h>
 #include <sched.h>
+#include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 
@@ -28,13 +29,22 @@ Result<> detach_from(sys::BorrowedFd program) {
   return {};
 }
 
+uintptr_t page_below(uintptr_t address) { return address - address % ::getpagesize(); }
+uintptr_t page_above(uintptr_t address) { return page_below(address + ::getpagesize() - 1); }
+
+// Only those that lie wholly in the range.
+void discard_pages(uintptr_t from, uintptr_t to) {
+  const uintptr_t start = page_above(from);
+  const uintptr_t end = page_below(to);
+  if (end > start) ::madvise(reinterpret_cast<void*>(start), end - start, MADV_DONTNEED);
+}
+
 // One heap that only grows at its end, so that the guardian can give it all back with one call.
 void gather_heap() {
   ::mallopt(M_MMAP_MAX, 0);
   ::mallopt(M_ARENA_MAX, 1);
   ::mallopt(M_TRIM_THRESHOLD, -1);
-  const auto page = static_cast<uintptr_t>(::getpagesize());
-  process.heap_start = (reinterpret_cast<uintptr_t>(::sbrk(0)) + page - 1) / page * page;
+  process.heap_start = page_above(reinterpret_cast<uintptr_t>(::sbrk(0)));
 }
 
 Result<> raise_descriptor_limit() {
@@ -84,11 +94,11 @@ Result<> restore_descriptor_limit() {
   return sys::check(::setrlimit(RLIMIT_NOFILE, &limit), "restore the limit on descriptors");
 }
 
-void discard_heap() {
-  const auto end = reinterpret_cast<uintptr_t>(::sbrk(0));
-  if (end > process.heap_start) {
-    ::madvise(reinterpret_cast<void*>(process.heap_start), end - process.heap_start, MADV_DONTNEED);
-  }
+void discard_heap_and_environment() {
+  discard_pages(process.heap_start, page_above(reinterpret_cast<uintptr_t>(::sbrk(0))));
+  // The environment lies between the arguments and the program's name.
+  const std::span<char> arguments = sys::command_line();
+  discard_pages(reinterpret_cast<uintptr_t>(arguments.data() + arguments.size()), ::getauxval(AT_EXECFN));
 }
 
 }  // namespace cordon::launch

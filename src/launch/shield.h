@@ -17,6 +17,6 @@ void release_program_mount();
 Result<> restore_descriptor_limit();
 
 // Frees what was allocated since shield_runtime. Nothing may use the heap afterwards.
-void discard_heap();
+void discard_heap_and_environment();
 
 }  // namespace cordon::launch
