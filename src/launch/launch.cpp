@@ -1,6 +1,5 @@
 #include "launch/launch.h"
 
-#include <algorithm>
 #include <csignal>
 #include <cstddef>
 
@@ -11,6 +10,7 @@
 #include "launch/hooks.h"
 #include "launch/shield.h"
 #include "launch/steps.h"
+#include "sys/file.h"
 
 namespace cordon::launch {
 namespace {
@@ -24,6 +24,7 @@ struct Oversight {
   bool guardian_waits;
   std::vector<sys::Fd> cgroup_tasks;
   pid_t workload = 0;
+  std::string membership;  // before the hooks
 };
 
 Result<Birth> prepare(Request& request) {
@@ -83,10 +84,20 @@ Result<> admit_guardian(Oversight& oversight) {
   return CgroupMessage::send(oversight.guardian_channel, oversight.cgroup_tasks, watch.no_quota, files);
 }
 
+// Of every hierarchy, as on v1 a process can leave one and stay in the others.
+Result<std::string> read_membership(const Oversight& oversight) {
+  TRY_ASSIGN(const std::string guardian,
+             sys::read_file(sys::kCwd, cordon::format("/proc/{}/cgroup", oversight.guardian.pid)));
+  TRY_ASSIGN(const std::string workload,
+             sys::read_file(sys::kCwd, cordon::format("/proc/{}/cgroup", oversight.workload)));
+  return guardian + workload;
+}
+
 Result<> run_runtime_hooks(Oversight& oversight) {
   const Request& request = oversight.request;
   if (!request.plan.has_create_hooks()) return {};
   TRY(await(oversight.workload_channel, Message::kBuilt));
+  TRY_ASSIGN(oversight.membership, read_membership(oversight));
   const std::string state = request.hook_state("creating", oversight.guardian.pid);
   TRY(run_hooks("prestart", request.plan->hooks.prestart, state));
   TRY(run_hooks("createRuntime", request.plan->hooks.create_runtime, state));
@@ -94,11 +105,9 @@ Result<> run_runtime_hooks(Oversight& oversight) {
 }
 
 Result<> expect_in_cgroup(const Oversight& oversight) {
-  TRY_ASSIGN(const std::vector<pid_t> members, oversight.request.cgroup.processes());
-  for (const pid_t pid : {oversight.guardian.pid, oversight.workload}) {
-    if (std::ranges::count(members, pid) == 0) return fail("a hook moved the container out of its cgroup; remove it");
-  }
-  return {};
+  TRY_ASSIGN(const std::string membership, read_membership(oversight));
+  if (membership == oversight.membership) return {};
+  return fail("a hook moved the container out of its cgroup; remove it");
 }
 
 // After the last hook. Without hooks the limits are read back while the workload is still busy.
