@@ -17,7 +17,7 @@ PROGRAMS = Path("/opt/cordon")
 RUNTIME = PROGRAMS / "cordon-runtime"
 TIMEOUT = 300.0
 
-MODULES = ("9p", "9pnet_virtio", "virtio_blk", "ext4", "overlay")
+MODULES = ("9p", "9pnet_virtio", "virtio_blk", "ext4", "overlay", "veth")
 KERNEL_ARGUMENTS = "quiet panic=-1 mitigations=off cryptomgr.notests"
 QEMU_OPTIONS = "-accel tcg,thread=multi -smp 2 -m 3G -nodefaults -nic none -display none -no-reboot"
 
@@ -84,7 +84,7 @@ def add_programs(overlay: Path, runtime: Path = programs.RUNTIME) -> None:
     folder = Path(f"{overlay}{PROGRAMS}")
     folder.mkdir(parents=True)
     shutil.copy(runtime, folder / RUNTIME.name)
-    for program in (programs.SYSTEMD_HELPER, programs.CORDON):
+    for program in (programs.SYSTEMD_HELPER, programs.CORDON, programs.PROBE):
         if runtime.with_name(program.name).exists():
             shutil.copy(runtime.with_name(program.name), folder)
 

@@ -8,6 +8,7 @@ CHECKOUT = Path(__file__).resolve().parents[2]
 RUNTIME = Path(os.environ.get("CORDON_RUNTIME") or CHECKOUT / "build/cordon-runtime").absolute()
 SYSTEMD_HELPER = RUNTIME.with_name("cordon-systemd-helper")
 CORDON = RUNTIME.with_name("cordon")
+PROBE = RUNTIME.with_name("cordon-probe")
 
 
 def system(name: str) -> Path:

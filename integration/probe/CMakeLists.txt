@@ -1,0 +1,2 @@
+# Static, so that it runs in any root.
+cordon_program(cordon-probe probe.cpp)
