@@ -65,9 +65,15 @@ Result<> Cgroup::expect_vacant() const {
 Result<> Cgroup::claim() {
   TRY(expect_vacant());
   const Location::Folder& first = location_.folders.front();
+  // An empty one may have been made for us. One that a container has used is made anew, without its counts.
+  if (::access(first.path.c_str(), F_OK) == 0) {
+    TRY(thaw());
+    if (owner() || usage().value_or(Usage{}).oom_kills.value_or(0) > 0) ::rmdir(first.path.c_str());
+  }
   TRY(make_folder(first));
-  return sys::check(::setxattr(first.path.c_str(), kOwnerMark, location_.owner.data(), location_.owner.size(), 0),
-                    "mark the cgroup");
+  if (::setxattr(first.path.c_str(), kOwnerMark, location_.owner.data(), location_.owner.size(), XATTR_CREATE) == 0)
+    return {};
+  return fail_errno("linux.cgroupsPath: claim the cgroup for this container alone");
 }
 
 Result<sys::Fd> Cgroup::reserve() {

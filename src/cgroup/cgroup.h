@@ -22,6 +22,7 @@ struct Location {
   std::string scope;  // the systemd unit; empty under cgroupfs
   std::string slice;
   bool user_bus = false;
+  bool owns_parent = false;  // the folders lie one level under the path that was asked for, out of systemd's reach
   // Random text that marks the cgroup as this container's, so that it never ends another that took the same path.
   std::string owner;
 };

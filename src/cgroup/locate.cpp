@@ -23,6 +23,8 @@ constexpr Controller kV1Controllers[] = {{"memory", true},  {"pids", true},    {
                                          {"freezer", true}, {"devices", true}, {"cpuacct", false},
                                          {"cpuset", false}, {"blkio", false},  {"hugetlb", false}};
 
+constexpr const char* kLeaf = "/container";
+
 struct Hierarchy {
   std::string controllers;
   std::string mount_point;
@@ -77,6 +79,12 @@ std::string cgroupfs_folder(const Hierarchy& hierarchy, const std::string& wante
   return base + path::clean(wanted);
 }
 
+// systemd takes controllers away from a slice's children when it reloads, unless a child has handed them down.
+bool is_under_systemd(std::string_view folder) {
+  const std::string_view parent = path::parent(folder);
+  return (parent == kMountPoint || parent.ends_with(".slice")) && ::access("/run/systemd/system", F_OK) == 0;
+}
+
 Result<> place_in_cgroupfs(Location& location, std::span<const Hierarchy> hierarchies, const std::string& wanted) {
   if (std::ranges::count(split(wanted, '/'), "..") != 0 || path::clean(wanted) == "/" ||
       wanted.find('\n') != wanted.npos) {
@@ -84,6 +92,10 @@ Result<> place_in_cgroupfs(Location& location, std::span<const Hierarchy> hierar
   }
   for (const Hierarchy& each : hierarchies)
     location.folders.push_back({each.controllers, cgroupfs_folder(each, wanted)});
+  if (Location::Folder& first = location.folders.front(); first.controllers.empty() && is_under_systemd(first.path)) {
+    first.path += kLeaf;
+    location.owns_parent = true;
+  }
   if (!sys::is_rootless()) return {};
   for (const Location::Folder& folder : location.folders) {
     std::string existing = folder.path;
@@ -112,8 +124,9 @@ Result<> place_in_scope(Location& location, std::span<const Hierarchy> hierarchi
   TRY_ASSIGN(const std::string manager, location.user_bus ? find_user_manager(hierarchies.front()) : std::string());
   TRY_ASSIGN(Scope scope, parse_scope(wanted, id, location.user_bus));
   for (const Hierarchy& each : hierarchies) {
-    location.folders.push_back({each.controllers, each.mount_point + manager + scope.path + "/container"});
+    location.folders.push_back({each.controllers, each.mount_point + manager + scope.path + kLeaf});
   }
+  location.owns_parent = true;
   location.scope = std::move(scope.unit);
   location.slice = std::move(scope.slice);
   return {};

@@ -117,16 +117,18 @@ Result<> Cgroup::destroy() {
                  TRY_ASSIGN(const bool is_removed, remove_tree(folder->path));
                  if (is_removed) return true;
                  TRY(signal_all(SIGKILL, 0));
+                 const Files files(location_);  // the quota would throttle their exits
+                 std::ignore = files.is_v2() ? files.write("cpu.max", "max") : files.write("cpu.cfs_quota_us", "-1");
                  TRY(thaw());  // on v1 a frozen process does not die
                  return false;
                }));
     if (!removed) return fail("remove the cgroup {}: its processes have not ended; try again", quote(folder->path));
   }
-  if (location_.scope.empty()) return {};
-  const auto scope_of = [](const Location::Folder& folder) { return std::string(path::parent(folder.path)); };
+  if (!location_.owns_parent) return {};
+  const auto parent_of = [](const Location::Folder& folder) { return std::string(path::parent(folder.path)); };
   // systemd collects an empty scope by itself, but in its own time.
-  if (::access(scope_of(location_.folders.front()).c_str(), F_OK) == 0) TRY(stop_scope(location_));
-  for (const Location::Folder& folder : location_.folders) ::rmdir(scope_of(folder).c_str());
+  if (needs_adoption() && ::access(parent_of(location_.folders.front()).c_str(), F_OK) == 0) TRY(stop_scope(location_));
+  for (const Location::Folder& folder : location_.folders) ::rmdir(parent_of(folder).c_str());
   return {};
 }
 

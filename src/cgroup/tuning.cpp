@@ -46,8 +46,7 @@ Result<> write_io_weight(const Files& files, const std::string& device, uint64_t
   auto written =
       set(files, (files.is_v2() ? "io.bfq.weight" : "blkio.bfq.weight") + suffix, device + std::to_string(weight));
   if (!failed_with(written, ENOENT)) return written;
-  if (!files.is_v2()) return files.write("blkio.weight" + suffix, device + std::to_string(weight));
-  return files.write("io.weight", device + std::to_string(1 + (std::max<uint64_t>(weight, 10) - 10) * 9999 / 990));
+  return files.write((files.is_v2() ? "io.weight" : "blkio.weight") + suffix, device + std::to_string(weight));
 }
 
 Result<> write_io(const Files& files, const spec::BlockIo& io) {

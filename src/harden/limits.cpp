@@ -11,10 +11,11 @@ namespace {
 constexpr uint64_t kLongestPeriod = 100'000;
 constexpr uint64_t kLeastCpuTime = 1'000;  // the kernel's minimum, for both the quota and the period
 constexpr uint64_t kDefaultShares = 1024;
+constexpr uint16_t kDefaultIoWeight = 100;
 
 // They slow the container down or share out what it already has.
-constexpr std::string_view kHarmlessKeys[] = {"cpu.idle",    "cpuset.cpus", "cpuset.mems",      "io.max",
-                                              "memory.high", "io.weight",   "memory.zswap.max", "io.bfq.weight"};
+constexpr std::string_view kHarmlessKeys[] = {"cpu.idle", "cpuset.cpus", "cpuset.mems",
+                                              "io.max",   "memory.high", "memory.zswap.max"};
 
 struct Bound {
   uint64_t value;
@@ -44,19 +45,26 @@ Result<int64_t> parse_unified_limit(const std::string& key, std::string_view tex
   return static_cast<int64_t>(number.count);
 }
 
-// A `unified` key that names one of the three limits is a request like any other, and as in runc it wins.
+// A `unified` key that names one of the three limits is a request like any other, and the tighter of the two counts.
 Result<> lift_unified_limits(spec::Resources& resources) {
-  for (const auto& [key, target] : {std::pair{"memory.max", &resources.memory_limit},
-                                    {"pids.max", &resources.pids_limit},
-                                    {"cpu.max", &resources.cpu_quota}}) {
+  for (const auto& [key, target] :
+       {std::pair{"memory.max", &resources.memory_limit}, {"pids.max", &resources.pids_limit}}) {
     const auto entry = resources.unified.extract(key);
     if (!entry) continue;
-    std::string_view text = trim(entry.mapped());
-    TRY_ASSIGN(*target, parse_unified_limit(key, target == &resources.cpu_quota ? take_until(text, ' ') : text));
-    if (target != &resources.cpu_quota || text.empty()) continue;
-    TRY_ASSIGN(const int64_t period, parse_unified_limit(key, text));
-    resources.cpu_period = std::max<int64_t>(period, 0);
+    TRY_ASSIGN(const int64_t limit, parse_unified_limit(key, trim(entry.mapped())));
+    if (target->value_or(0) <= 0 || (limit > 0 && limit < **target)) *target = limit;
   }
+  const auto entry = resources.unified.extract("cpu.max");
+  if (!entry) return {};
+  std::string_view text = trim(entry.mapped());
+  TRY_ASSIGN(const int64_t quota, parse_unified_limit(entry.key(), take_until(text, ' ')));
+  TRY_ASSIGN(const int64_t given_period, text.empty() ? 0 : parse_unified_limit(entry.key(), text));
+  const uint64_t old_period = is_set(resources.cpu_period) ? *resources.cpu_period : kLongestPeriod;
+  const uint64_t period = given_period > 0 ? given_period : old_period;
+  const int64_t old_quota = resources.cpu_quota.value_or(0);
+  if (old_quota > 0 && (quota <= 0 || scale(quota, old_period, period) >= static_cast<uint64_t>(old_quota))) return {};
+  resources.cpu_quota = quota;
+  resources.cpu_period = period;
   return {};
 }
 
@@ -147,6 +155,17 @@ class LimitRules {
     }
   }
 
+  void keep_io() {
+    spec::BlockIo& io = limits_.tuning.block_io = asked_.block_io;
+    const auto cap = [&](auto& weight, std::string_view field) {
+      if (weight <= kDefaultIoWeight) return;
+      record(field, std::to_string(weight), std::to_string(kDefaultIoWeight), "no raised priority");
+      weight = kDefaultIoWeight;
+    };
+    if (io.weight) cap(*io.weight, "blockIO.weight");
+    for (spec::BlockIo::Device& device : io.device_weights) cap(device.value, "blockIO.weightDevice");
+  }
+
   void keep_tuning() {
     spec::Resources& tuning = limits_.tuning;
     if (asked_.memory_reservation.value_or(0) > 0) {
@@ -161,10 +180,11 @@ class LimitRules {
         record("cpu.shares", std::to_string(*asked_.cpu_shares), std::to_string(most), "no raised priority");
       }
     }
+    tuning.cpu_period = asked_.cpu_period;  // what a later quota alone is a share of
     if (is_set(asked_.cpu_idle)) tuning.cpu_idle = asked_.cpu_idle;
     tuning.cpus = asked_.cpus;
     tuning.memory_nodes = asked_.memory_nodes;
-    tuning.block_io = asked_.block_io;
+    keep_io();
     tuning.huge_pages = asked_.huge_pages;
     for (const auto& [key, value] : asked_.unified) {
       const bool is_huge_pages = key.starts_with("hugetlb.") && key.ends_with(".max") && key.find('/') == key.npos;
@@ -209,9 +229,10 @@ Result<Limits> harden_update(const Limits& current, const spec::Resources& reque
   const bool keeps_memory = !is_set(merged.memory_limit);
   keep_unless_set<int64_t>(merged.memory_limit, std::optional<int64_t>(current.memory.count));
   keep_unless_set<int64_t>(merged.pids_limit, std::optional<int64_t>(current.pids));
-  keep_unless_set<int64_t>(merged.cpu_quota, std::optional<int64_t>(current.cpu_quota_us));
-  keep_unless_set<uint64_t>(merged.cpu_period, std::optional(current.cpu_period_us));
   const spec::Resources& tuning = current.tuning;
+  const uint64_t period = is_set(tuning.cpu_period) ? *tuning.cpu_period : current.cpu_period_us;
+  keep_unless_set(merged.cpu_quota, std::optional<int64_t>(scale(current.cpu_quota_us, period, current.cpu_period_us)));
+  keep_unless_set(merged.cpu_period, std::optional(period));
   keep_unless_set(merged.memory_reservation, tuning.memory_reservation);
   keep_unless_set(merged.cpu_shares, tuning.cpu_shares);
   keep_unless_set(merged.cpus, tuning.cpus);

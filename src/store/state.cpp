@@ -24,6 +24,7 @@ void fields(Is<cgroup::Location> auto& location, auto field) {
   field("scope", location.scope);
   field("slice", location.slice);
   field("userBus", location.user_bus);
+  field("ownsParent", location.owns_parent);
   field("owner", location.owner);
 }
 

@@ -49,6 +49,8 @@ TEST_F(LimitRule, ALongPeriodIsShortenedAtTheSameShare) {
   asked.cpu_period = 1'000'000;
   EXPECT_EQ(limits().cpu_quota_us, 50'000U);
   EXPECT_EQ(limits().cpu_period_us, 100'000U);
+  EXPECT_EQ(must(harden_update(limits(), {.cpu_quota = 200'000}, policy, outer, overrides)).cpu_quota_us, 20'000U);
+  EXPECT_EQ(must(harden_update(limits(), {}, policy, outer, overrides)).cpu_quota_us, 50'000U);
 }
 
 TEST_F(LimitRule, UnifiedKeysLiftNothing) {
@@ -59,6 +61,8 @@ TEST_F(LimitRule, UnifiedKeysLiftNothing) {
   EXPECT_EQ(effective.cpu_quota_us, effective.cpu_period_us);
   EXPECT_THAT(effective.tuning.unified, ElementsAre(Pair("memory.high", "1M")));
   EXPECT_EQ(overrides.size(), 4U);
+  asked.memory_limit = mebibytes(8).count;
+  EXPECT_EQ(limits().memory, mebibytes(8));
 }
 
 TEST_F(LimitRule, AnUpdateKeepsWhatItLeavesAtZeroAndIsClamped) {
