@@ -132,7 +132,7 @@ Result<> update(const Context& context, const ContainerId& id, const spec::Resou
   harden::Overrides overrides;
   TRY_ASSIGN(state.limits, harden::harden_update(previous, requested, policy, outer, overrides));
   for (const std::string& field : requested.unapplied_fields) {
-    overrides.push_back({harden::Clause::kLimits, field, "set", "not applied", "Cordon does not apply this field"});
+    overrides.push_back({harden::Clause::kLimits, field, "set", "not applied", "Cordon does not support it"});
   }
   merge_overrides(state.overrides, overrides);
 
