@@ -1,0 +1,36 @@
+import json
+from pathlib import Path
+
+import jsonschema
+import pytest
+
+from testbed import cgroups
+
+SCHEMAS = Path("/usr/share/gocode/src/github.com/opencontainers/runtime-spec/schema")
+
+
+@pytest.fixture
+def running(runtime, bundle):
+    return runtime.start(bundle.command("sleep", "100"))
+
+
+@pytest.fixture
+def leftovers(runtime):
+    """Call it with a bundle for the state folders, cgroups and mounts that exist for it."""
+    def find(bundle):
+        mounts = [line for line in Path("/proc/self/mounts").read_text().splitlines() if str(bundle.path) in line]
+        return [*runtime.root.glob("*"), *cgroups.existing(bundle.linux["cgroupsPath"]), *mounts]
+    return find
+
+
+@pytest.fixture
+def validate():
+    """Call it with a document and a reference into the runtime spec's schemas."""
+    store = {path.as_uri(): json.loads(path.read_text()) for path in SCHEMAS.glob("*.json")}
+    for schema in store.values():
+        schema.pop("id", None)
+
+    def check(document, reference):
+        resolver = jsonschema.RefResolver(f"{SCHEMAS.as_uri()}/", {}, store)
+        jsonschema.Draft4Validator({"$ref": reference}, resolver=resolver).validate(document)
+    return check
