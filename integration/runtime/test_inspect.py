@@ -72,7 +72,9 @@ def test_update_is_clamped_by_the_policy_of_the_create(runtime, bundle, workdir)
         runtime.call("update", "-r", "-", container.id, stdin='{"pids": {"limit": 999}, "network": {"classID": 1}}')
     assert limits_of(container)[1] == 51
     fields = [each["field"] for each in container.state()["overrides"]]
-    assert [sum(word in field for field in fields) for word in ("pids", "network.classID")] == [1, 1]
+    assert [fields.count(f"linux.resources.{name}") for name in ("pids.limit", "network")] == [1, 1]
+    runtime.call("update", "--pids-limit", "20", container.id)
+    assert "linux.resources.pids.limit" not in [each["field"] for each in container.state()["overrides"]]
 
 
 @pytest.mark.parametrize("options", [["--memory", "lots"], ["-r", "-"], ["--memory=64m", "--cpuset-cpus=8000"]])

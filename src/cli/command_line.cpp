@@ -16,10 +16,26 @@ CLI::Option* declare(CLI::App& app, const Flag& flag) {
   return flag.value.empty() ? app.add_flag(names)->take_last() : app.add_option(names)->take_all();
 }
 
+// CLI11 would take the word after "--log=" for its value. No real word holds a NUL, so one stands in for the empty
+// value.
+std::vector<std::string> marked_and_reversed(std::span<const std::string> words) {
+  std::vector<std::string> marked(words.rbegin(), words.rend());
+  for (std::string& word : marked) {
+    if (word.starts_with("--") && word.ends_with('=')) word.push_back('\0');
+  }
+  return marked;
+}
+
+std::string unmarked(std::string word) {
+  if (word.ends_with('\0')) word.pop_back();
+  return word;
+}
+
 bool looks_like_flag(std::string_view word) { return word.size() > 1 && word[0] == '-' && !parse_integer<int>(word); }
 
 // CLI11 leaves operands, unknown flags and the "--" in one list. It is not asked for operands, as it splits "[a,b]".
 Result<std::vector<std::string>> operands_among(std::vector<std::string> rest, const Syntax& syntax) {
+  for (std::string& word : rest) word = unmarked(std::move(word));
   for (auto word = rest.begin(); word != rest.end(); ++word) {
     if (*word == "--") {
       rest.erase(word);
@@ -49,12 +65,12 @@ Result<Arguments> Arguments::parse(const Syntax& syntax, std::span<const std::st
   app.prefix_command(syntax.most_operands == kAnyNumber);
   std::vector<std::pair<const Flag*, const CLI::Option*>> declared{{&kHelp, declare(app, kHelp)}};
   for (const Flag& flag : syntax.flags) declared.emplace_back(&flag, declare(app, flag));
-  app.parse(std::vector<std::string>(words.rbegin(), words.rend()));
+  app.parse(marked_and_reversed(words));
 
   Arguments arguments;
   for (const auto& [flag, option] : declared) {
     if (option->empty() || (flag->value.empty() && !option->as<bool>())) continue;
-    for (const std::string& value : option->results()) arguments.given_.emplace_back(flag->name, value);
+    for (const std::string& value : option->results()) arguments.given_.emplace_back(flag->name, unmarked(value));
   }
   TRY_ASSIGN(arguments.operands_, operands_among(app.remaining(), syntax));
   if (!arguments.has(kHelp.name)) TRY(check_count(arguments.operands_, syntax));

@@ -12,7 +12,7 @@ Result<spec::Spec> load_config(const std::string& bundle) {
   TRY_ASSIGN(const sys::Fd file, sys::open(path, O_PATH));
   auto text = sys::read_regular_file(file, spec::kLargestConfig);
   if (!text) return prefixed("read " + quote(path), std::move(text.error()));
-  return spec::parse_config(*text, bundle);
+  return in_context("config.json", spec::parse_config(*text, bundle));
 }
 
 Result<> write_example_config(const std::string& bundle, bool rootless) {

@@ -52,6 +52,15 @@ Result<> apply_limits(Container& container, cgroup::Cgroup& cgroup) {
   return container.folder.write_state(container.state);
 }
 
+// An override names the effective value, which is no longer true once that limit has changed.
+void forget_superseded(harden::Overrides& stored, const harden::Limits& before, const harden::Limits& after) {
+  std::erase_if(stored, [&](const harden::Override& old) {
+    return (old.field == "linux.resources.memory.limit" && before.memory != after.memory) ||
+           (old.field == "linux.resources.pids.limit" && before.pids != after.pids) ||
+           (old.field == "linux.resources.cpu.quota" && before.cpu_quota_us != after.cpu_quota_us);
+  });
+}
+
 // One entry for each field, so that repeated updates do not grow the state.
 void merge_overrides(harden::Overrides& stored, const harden::Overrides& added) {
   std::erase_if(stored, [&](const harden::Override& old) {
@@ -132,8 +141,10 @@ Result<> update(const Context& context, const ContainerId& id, const spec::Resou
   harden::Overrides overrides;
   TRY_ASSIGN(state.limits, harden::harden_update(previous, requested, policy, outer, overrides));
   for (const std::string& field : requested.unapplied_fields) {
-    overrides.push_back({harden::Clause::kLimits, field, "set", "not applied", "Cordon does not support it"});
+    const std::string name = field.starts_with("--") ? field : "linux.resources." + field;
+    overrides.push_back({harden::Clause::kLimits, name, "set", "not applied", "Cordon does not support it"});
   }
+  forget_superseded(state.overrides, previous, state.limits);
   merge_overrides(state.overrides, overrides);
 
   cgroup::Cgroup cgroup = container.cgroup();

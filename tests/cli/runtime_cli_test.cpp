@@ -39,8 +39,8 @@ TEST(CommandLine, AnEmptyValueTakesNoOtherWord) {
 TEST(CommandLine, ASwitchCanBeTurnedOff) { EXPECT_FALSE(must(parse(kOneId, {"--tty=false", "box"})).has("tty")); }
 
 TEST(CommandLine, LeavesACommandsWordsAlone) {
-  const Arguments arguments = must(parse(kCommand, {"box", "ls", "-t", "--", "", "--help", "++", "[a,b]"}));
-  EXPECT_THAT(arguments.operands(), ElementsAre("box", "ls", "-t", "--", "", "--help", "++", "[a,b]"));
+  const Arguments arguments = must(parse(kCommand, {"box", "ls", "-t", "--", "", "--help", "++", "[a,b]", "--log="}));
+  EXPECT_THAT(arguments.operands(), ElementsAre("box", "ls", "-t", "--", "", "--help", "++", "[a,b]", "--log="));
   EXPECT_FALSE(arguments.has("tty"));
 }
 
