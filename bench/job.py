@@ -2,13 +2,14 @@
 
 import json
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
 from testbed import artefacts, cgroups, daemons, programs
 from testbed.bundle import Bundle, Json, make_busybox_root
-from testbed.process import run, unique
+from testbed.process import run, unique, write
 
 
 @dataclass(frozen=True)
@@ -23,8 +24,10 @@ class Runtime:
 class Bench:
     """Lives inside the test bed's namespaces, in `folder`."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, chart: Path | None = None, captured_configs: Sequence[Path] = ()) -> None:
         self.folder = folder
+        self.chart = chart
+        self.captured_configs = captured_configs
         self.image = make_busybox_root(folder / "busybox")
         self.archive = folder / "busybox.tar"
         run("tar", "-C", self.image, "--numeric-owner", "-cf", self.archive, ".")
@@ -33,6 +36,9 @@ class Bench:
         self.runtimes = [self.cordon, self.crun, Runtime("runc", artefacts.peers() / "bin/runc")]
         if os.path.ismount(unified := cgroups.ROOT / "unified"):
             run("mount", "-t", "tmpfs", "tmpfs", unified)  # crun refuses the hybrid layout
+
+    def leave_unwalked(self, tree: str) -> None:
+        write(Path("/etc/cordon/host-policy.json"), json.dumps({"unwalked_read_only_trees": [tree]}))
 
     @cache
     def docker_defaults(self) -> Json:

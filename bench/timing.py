@@ -50,13 +50,14 @@ class Sample:
 
 
 def compare(jobs: Mapping[str, Job], *, gap: float = 0, rounds: int = 5, each: int = 40,
-            before: Job = lambda: None) -> dict[str, Sample]:
+            before: Job = lambda: None, warm_up: bool = True) -> dict[str, Sample]:
     """Milliseconds for each job. They take turns, so that a slow spell of the machine falls on all of them."""
     times: dict[str, list[float]] = {name: [] for name in jobs}
     for _ in range(rounds):
         for name, job in jobs.items():
             time.sleep(0.3)  # the kernel finishes tearing down the last contender's namespaces
-            job()
+            if warm_up:
+                job()
             for _ in range(each):
                 before()
                 if gap:
@@ -81,3 +82,6 @@ class Table:
 
     def row(self, *cells: object) -> None:
         print("| " + " | ".join(map(str, cells)) + " |", flush=True)
+
+    def ratio_row(self, title: str, samples: Mapping[str, Sample], peer: str = "crun") -> None:
+        self.row(title, *samples.values(), f"{samples[peer].median / samples['cordon'].median:.2f}")

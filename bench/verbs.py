@@ -4,9 +4,11 @@ import json
 import os
 import shutil
 from collections.abc import Callable
+from pathlib import Path
 
+import chart
 from job import Bench, Runtime
-from testbed.process import write
+from testbed import process
 from timing import Job, Sample, Table, command, compare, compare_idle, finish, launch
 
 PARALLEL_RUNS, LANES = 300, 8
@@ -33,11 +35,19 @@ def _empty_caches() -> None:
         shutil.rmtree(folder, ignore_errors=True)
 
 
+def _peak_memory(runtime: Runtime, bundle: Path) -> Sample:
+    """Through time(1), as a child of Python's would start with Python's own peak."""
+    argv = ["/usr/bin/time", "--format=%M", *runtime.argv("run", "--bundle", bundle, "box")]
+    return Sample([int(process.run(*argv).stderr) / 1024 for _ in range(9)])
+
+
 def measure(bench: Bench) -> None:
     table = Table("Work, in ms", "cordon", "crun", "runc", "crun / cordon")
+    charted: dict[str, dict[str, Sample]] = {}
 
     def row(work: str, samples: dict[str, Sample]) -> None:
-        table.row(work, *samples.values(), f"{samples['crun'].median / samples['cordon'].median:.2f}")
+        table.ratio_row(work, samples)
+        charted[work] = samples
 
     def for_each(job: Callable[[Runtime], Job]) -> dict[str, Job]:
         return {runtime.name: job(runtime) for runtime in bench.runtimes}
@@ -58,14 +68,18 @@ def measure(bench: Bench) -> None:
         runtime.argv("delete", "--force", "box")))
 
     lanes = [str(bench.bundle("true").path) for _ in range(LANES)]
-    row(f"{PARALLEL_RUNS} runs, {LANES} at a time",
-        compare(for_each(lambda runtime: _in_lanes(runtime, lanes)), rounds=2, each=1))
+    table.ratio_row(f"{PARALLEL_RUNS} runs, {LANES} at a time",
+                    compare(for_each(lambda runtime: _in_lanes(runtime, lanes)), rounds=3, each=1, warm_up=False))
 
     for runtime in bench.runtimes:
         live = bench.bundle("sleep", "600")
         command(runtime.argv("run", "--detach", "--bundle", live.path, "live"))()
-    process = write(bench.folder / "process.json", json.dumps({**live.process, "args": ["true"]}))
-    both_ways("`exec`", lambda runtime: command(runtime.argv("exec", "--process", process, "live")))
+    true = process.write(bench.folder / "process.json", json.dumps({**live.process, "args": ["true"]}))
+    both_ways("`exec`", lambda runtime: command(runtime.argv("exec", "--process", true, "live")))
     row("`state`", compare(for_each(lambda runtime: command(runtime.argv("state", "live")))))
     for runtime in bench.runtimes:
         command(runtime.argv("delete", "--force", "live"))()
+    table.ratio_row("Peak RSS of `run`, in MiB",
+                    {runtime.name: _peak_memory(runtime, bundle) for runtime in bench.runtimes})
+    if bench.chart:
+        bench.chart.write_text(chart.draw(charted))

@@ -52,8 +52,8 @@ def _dockerd(name: str, folder: Path, socket: str, settings: Json, *wrapper: str
 
 
 @contextmanager
-def docker(folder: Path) -> Iterator[Engine]:
-    with _dockerd("docker", folder, DOCKER_SOCKET, {}) as engine:
+def docker(folder: Path, settings: Json | None = None) -> Iterator[Engine]:
+    with _dockerd("docker", folder, DOCKER_SOCKET, settings or {}) as engine:
         yield engine
 
 
