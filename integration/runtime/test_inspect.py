@@ -4,6 +4,7 @@ import json
 import re
 import subprocess
 
+import jsonschema
 import pytest
 
 from testbed import cgroups
@@ -130,6 +131,8 @@ def test_spec_writes_a_valid_config_once(runtime, workdir, validate, options):
     assert runtime.call("spec", *options, cwd=workdir).output == ""
     config = json.loads((workdir / "config.json").read_text())
     validate(config, "config-schema.json")
+    with pytest.raises(jsonschema.ValidationError):
+        validate({**config, "linux": {"namespaces": [{"type": "other"}]}}, "config-schema.json")
     assert ("uidMappings" in config["linux"]) == bool(options)
     assert "exists" in runtime.call("spec", "--bundle", workdir, check=False).stderr
 

@@ -42,7 +42,8 @@ class TrustedWalk {
     }
     is_shared_ = (status.st_mode & (S_IWGRP | S_IWOTH)) != 0;
     // In a sticky folder, others cannot replace an entry of ours.
-    if (is_shared_ && !(S_ISDIR(status.st_mode) && (status.st_mode & S_ISVTX) != 0)) {
+    const bool is_sticky = S_ISDIR(status.st_mode) && (status.st_mode & S_ISVTX) != 0;
+    if (is_shared_ && !is_sticky) {
       return fail("others can write to {0}; run chmod go-w {0}", quote(path));
     }
     reached_ = path;
