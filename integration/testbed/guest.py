@@ -19,7 +19,7 @@ TIMEOUT = 300.0
 
 MODULES = ("9p", "9pnet_virtio", "virtio_blk", "ext4", "overlay", "veth")
 KERNEL_ARGUMENTS = "quiet panic=-1 mitigations=off cryptomgr.notests"
-QEMU_OPTIONS = "-accel tcg,thread=multi -smp 2 -m 3G -nodefaults -nic none -display none -no-reboot"
+QEMU_OPTIONS = "-smp 2 -m 3G -nodefaults -nic none -display none -no-reboot"
 
 
 @dataclass(frozen=True)
@@ -114,7 +114,7 @@ def _make_initramfs(folder: Path, overlay: Path, exports: str, machine: Machine)
 
 @contextmanager
 def boot(folder: Path, overlay: Path, exports: Mapping[Path, Path], disk: Path | None = None,
-         arguments: str = "", machine: Machine | None = None) -> Iterator[Guest]:
+         arguments: str = "", machine: Machine | None = None, threads: str = "multi") -> Iterator[Guest]:
     """`overlay` is laid over the guest's root. `exports` maps guest paths to host folders, which stay read-only."""
     machine = machine or x86_64()
     shared = folder / "share"
@@ -127,7 +127,8 @@ def boot(folder: Path, overlay: Path, exports: Mapping[Path, Path], disk: Path |
     if disk:
         devices += ["-drive", f"file={disk},format=raw,if=virtio,snapshot=on"]
     console = folder / "console.log"
-    with closing(Daemon(*machine.qemu.split(), *QEMU_OPTIONS.split(), "-kernel", machine.kernel / "vmlinuz",
+    with closing(Daemon(*machine.qemu.split(), *QEMU_OPTIONS.split(), "-accel", f"tcg,thread={threads}",
+                        "-kernel", machine.kernel / "vmlinuz",
                         "-initrd", _make_initramfs(folder, overlay, mounts, machine),
                         "-append", f"{KERNEL_ARGUMENTS} {machine.arguments} {arguments}", *devices,
                         "-chardev", f"file,id=console,path={console},append=on", "-chardev", "stdio,id=jobs",
@@ -145,7 +146,9 @@ def small(folder: Path, machine: Machine | None = None) -> Iterator[Guest]:
     run("cp", "-a", *(f"/etc/{name}" for name in ("alternatives", "ld.so.cache", "passwd", "group")), overlay / "etc")
     add_programs(overlay, machine.runtime)
     exports = {Path("/usr"): machine.usr, programs.CHECKOUT: programs.CHECKOUT}
-    with boot(folder, overlay, exports, machine=machine) as guest:
+    # The kernel patches its own code whenever the first CPU quota comes or the last goes. With a thread for each
+    # processor, QEMU may then run a stale breakpoint, and the kernel panics.
+    with boot(folder, overlay, exports, machine=machine, threads="single") as guest:
         yield guest
 
 
