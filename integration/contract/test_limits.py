@@ -67,8 +67,9 @@ def test_a_parent_cgroups_limits_count_as_ceilings(runtime, bundle, parent):
 
 
 def test_every_process_is_in_the_limited_cgroup(runtime, runc, greedy):
-    script = "cut -d: -f3 /proc/self/cgroup | sort -u; cat $(find /sys/fs/cgroup/ -maxdepth 2 -name pids.max | head -1)"
+    script = "cut -d: -f3 /proc/self/cgroup | sort -u; cd /sys/fs/cgroup; grep -hs . pids.max pids/pids.max"
     assert everywhere(runtime, greedy, script) == f"/\n{CEILINGS.pids}\n"
+    greedy.linux["namespaces"].append({"type": "cgroup"})
     assert once(runc, greedy, script).endswith("\nmax\n")
 
 

@@ -113,7 +113,9 @@ def test_gdb_and_strace(box):
         gdb -batch -ex 'break main' -ex run -ex 'print count' --args ./main a b 2>&1
         strace -f -e trace=exit_group ./main 2>&1"""
     printed = box(script, {"main.c": "int main(int count, char** words) { return count - 1; }"}).stdout
-    assert "$1 = 3" in printed and "exit_group(0)" in printed and "warning" not in printed
+    assert "$1 = 3" in printed and "exit_group(0)" in printed
+    # Docker's own profile keeps gdb from fixing the addresses. Cordon's does not.
+    assert "warning" not in box(script, options=["--security-opt=seccomp=unconfined"]).stdout
 
 
 def test_address_sanitizer(box):
@@ -135,8 +137,8 @@ def test_cordons_own_unit_tests(box, workdir):
 
 def test_postgresql_as_its_own_user(docker, toolchain_image):
     script = """set -e; PATH=$PATH:$(echo /usr/lib/postgresql/*/bin)
-        initdb --no-sync -D /tmp/data >&2; pg_ctl -D /tmp/data -w start >&2
-        psql -Atc 'select 6 * 7'; psql -h localhost -Atc 'select 1'"""
+        initdb --no-sync -D ~/data >&2; pg_ctl -D ~/data -o '-k /tmp' -w start >&2
+        psql -h /tmp -Atc 'select 6 * 7'; psql -h localhost -Atc 'select 1'"""
     result = docker.shell(script, "--user=postgres", image=toolchain_image, timeout=300)
     assert result.checked().stdout == "42\n1\n"
 
