@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -54,6 +55,7 @@ struct Watch {
   sys::Fd oom_counter;   // holds the line "oom_kill N": memory.oom_control or memory.events
   sys::Fd cpu_quota;     // writing `no_quota` lets killed processes exit at full speed
   std::string no_quota;
+  std::vector<sys::Fd> totals;  // from Cgroup::open_totals
 };
 
 // Each figure is absent where the kernel does not keep it.
@@ -93,6 +95,11 @@ class Cgroup {
   [[nodiscard]] Result<bool> is_frozen() const;
   [[nodiscard]] Result<std::vector<pid_t>> processes() const;
   [[nodiscard]] Result<Usage> usage() const;
+  // Only the figures that cover the whole run. When the cgroup is gone or another's, they come from `copies`, which
+  // gives the text that the files of open_totals had.
+  [[nodiscard]] Usage totals(const std::function<std::vector<std::string>()>& copies) const;
+  // None under cgroupfs, where the cgroup stays until it is destroyed.
+  [[nodiscard]] std::vector<sys::Fd> open_totals() const;
   // Signals every process but `spared`, and never one that merely reused a pid. A frozen cgroup stays frozen.
   Result<> signal_all(int signal, pid_t spared);
 

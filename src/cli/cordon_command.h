@@ -21,5 +21,10 @@ inline Failure usage_error(Failure failure) {
 
 extern const Command kInstall;
 extern const Command kUninstall;
+extern const Command kPlan;
+extern const Command kInspect;
+extern const Command kReport;
+extern const Command kAudit;
+extern const Command kClean;
 
 }  // namespace cordon::cli

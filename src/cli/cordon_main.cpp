@@ -8,8 +8,7 @@ namespace cordon::cli {
 namespace {
 
 constexpr const Command* kCommands[] = {
-    &kInstall,
-    &kUninstall,
+    &kPlan, &kInspect, &kReport, &kAudit, &kClean, &kInstall, &kUninstall,
 };
 
 std::string overview() {

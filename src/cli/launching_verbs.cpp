@@ -6,6 +6,7 @@
 #include "ops/create.h"
 #include "ops/exec.h"
 #include "ops/host_policy_file.h"
+#include "ops/reporting.h"
 #include "spec/parse.h"
 
 namespace cordon::cli {
@@ -69,15 +70,21 @@ Result<ops::Job> load_job(const Invocation& call, const ContainerId& id, ops::Co
 
 using Launch = Result<int> (*)(const Invocation&, ops::Job, launch::PrivateNetwork&);
 
-Result<int> with_job(const Invocation& call, Launch launch) {
-  if (call.arguments.has("no-pivot")) {
+Result<ops::ConnectionOptions> prepare(const Arguments& arguments) {
+  if (arguments.has("no-pivot")) {
     return fail("--no-pivot is refused, as it leaves the host's root within the container's reach; remove the flag");
   }
-  TRY_ASSIGN(const ContainerId id, call.id());
-  TRY_ASSIGN(ops::ConnectionOptions connection, connection_options(call.arguments));
+  TRY_ASSIGN(ops::ConnectionOptions connection, connection_options(arguments));
   TRY(ops::prepare_to_launch(connection.preserved_fds));
+  return connection;
+}
+
+Result<int> with_job(const Invocation& call, Launch launch) {
+  TRY_ASSIGN(const ContainerId id, call.id());
+  const auto report = [&](const Error& cause) { ops::report_refusal(call.context, id, cause); };
+  TRY_ASSIGN(ops::ConnectionOptions connection, prepare(call.arguments).or_else(report));
   launch::PrivateNetwork network;
-  TRY_ASSIGN(ops::Job job, load_job(call, id, std::move(connection)));
+  TRY_ASSIGN(ops::Job job, load_job(call, id, std::move(connection)).or_else(report));
   return launch(call, std::move(job), network);
 }
 

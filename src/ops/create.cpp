@@ -8,6 +8,10 @@
 #include "ops/exec.h"
 #include "ops/foreground.h"
 #include "ops/lifecycle.h"
+#include "ops/reporting.h"
+#include "plan/explain.h"
+#include "report/conclude.h"
+#include "survey/audit.h"
 #include "sys/places.h"
 
 namespace cordon::ops {
@@ -18,6 +22,7 @@ struct Prepared {
   cgroup::Location location;
   survey::Handles handles;
   plan::Plan plan;
+  std::vector<report::Workspace> workspaces;
   seccomp::Filter filter;
 };
 
@@ -30,7 +35,9 @@ Result<Prepared> prepare(const Context& context, const Job& job) {
   TRY_ASSIGN(const harden::OuterLimits outer, cgroup::read_outer_limits(location));
   TRY_ASSIGN(survey::Survey survey, survey::survey_host(job.spec, job.policy, outer, context.root));
   TRY_ASSIGN(auto hardened, harden::harden(job.spec, job.policy, survey.facts));
-  Prepared prepared{std::move(location), std::move(survey.handles), plan::Plan(std::move(hardened))};
+  auto workspaces = survey::baseline_of(*hardened, survey, job.policy);
+  Prepared prepared{std::move(location), std::move(survey.handles), plan::Plan(std::move(hardened)),
+                    std::move(workspaces)};
   if (prepared.plan->seccomp) {
     TRY_ASSIGN(prepared.filter, seccomp::compile(*prepared.plan->seccomp, sys::cache_folder()));
   }
@@ -58,35 +65,61 @@ Result<store::State> initial_state(const Job& job, const Prepared& prepared) {
                       .poststop = plan->hooks.poststop};
 }
 
+store::Origin origin_of(const Job& job, Prepared& prepared, std::string history, bool deletes_itself) {
+  store::Origin origin{.workspaces = std::move(prepared.workspaces),
+                       .history = std::move(history),
+                       .keeper = deletes_itself ? ::getpid() : ::getppid(),
+                       .created_at = sys::time_since_boot().nanoseconds,
+                       .pid_namespace = sys::own_pid_namespace()};
+  const std::vector<std::string>& args = prepared.plan->process.args;
+  if (!args.empty()) origin.program = report::program_name(args.front());
+  if (const auto deadline = plan::deadline_of(prepared.plan)) origin.deadline_ns = deadline->nanoseconds;
+  if (!deletes_itself && job.connection.pid_file.starts_with('/')) origin.pid_file = job.connection.pid_file;
+  return origin;
+}
+
 enum class Mode { kCreate, kDetach, kForeground };
 
 // One container, from the claim of its id until it is handed over or undone.
 class Creation {
  public:
-  Creation(const Context& context, Mode mode) : context_(context), mode_(mode) {}
+  Creation(const Context& context, Mode mode, bool keep = false) : context_(context), mode_(mode), keep_(keep) {}
 
   Result<> make(Job& job, launch::PrivateNetwork& network) {
-    TRY_ASSIGN(connection_, Connection::make(job.connection, job.spec.process, mode_ == Mode::kForeground));
-    TRY_ASSIGN(Prepared prepared, prepare(context_, job));
-    TRY_ASSIGN(store::State state, initial_state(job, prepared));
-    if (mode_ == Mode::kForeground) foreground_.emplace();
-    TRY_ASSIGN(store::Folder folder, store::Folder::claim(context_.root, job.id));
-    container_.emplace(Container{job.id, std::move(folder), std::move(state)});
-    if (auto built = build(prepared, network); !built) return undo(std::move(built.error()));
+    auto prepared = claim(job);
+    if (!prepared) {
+      report_refusal(context_, job.id, prepared.error());
+      return forward_failure(prepared.error());
+    }
+    note_root(context_, *container_);
+    if (auto built = build(*prepared, network); !built) return undo(std::move(built.error()));
+    report_beginning(context_, *container_);
     context_.on_overrides(container_->state.overrides);
     return {};
   }
 
-  Result<RunOutcome> wait(bool keep) {
+  Result<RunOutcome> wait() {
     const auto forward = [&](int signal) { std::ignore = signal_first_process(*container_, signal); };
     auto status = foreground_->wait(launched_->guardian(), std::move(terminal_), forward);
     if (!status) return undo(std::move(status.error()));
     container_->guardian.reset();
     const report::RunRecord record = container_->folder.read_record().value_or(report::RunRecord{});
-    return RunOutcome{*status, record.progress, keep ? Result<>() : clean_up()};
+    return RunOutcome{*status, record.progress, keep_ ? Result<>() : clean_up()};
   }
 
  private:
+  Result<Prepared> claim(Job& job) {
+    TRY_ASSIGN(connection_, Connection::make(job.connection, job.spec.process, mode_ == Mode::kForeground));
+    std::string history = prepare_history();
+    TRY_ASSIGN(Prepared prepared, prepare(context_, job));
+    TRY_ASSIGN(store::State state, initial_state(job, prepared));
+    state.origin = origin_of(job, prepared, std::move(history), mode_ == Mode::kForeground && !keep_);
+    if (mode_ == Mode::kForeground) foreground_.emplace();
+    TRY_ASSIGN(store::Folder folder, store::Folder::claim(context_.root, job.id));
+    container_.emplace(Container{job.id, std::move(folder), std::move(state)});
+    return prepared;
+  }
+
   Result<> build(Prepared& prepared, launch::PrivateNetwork& network) {
     Container& container = *container_;
     TRY(container.folder.write_state(container.state));  // first, so that `delete` finds whatever follows
@@ -125,14 +158,14 @@ class Creation {
   }
 
   // Someone may have deleted the container, and then its id and its cgroup may be another's.
-  Result<> clean_up() {
+  Result<> clean_up(const Error* cause = nullptr) {
     TRY_ASSIGN(const bool exists, container_->folder.lock());
-    return exists ? tear_down(context_, *container_) : Result<>();
+    return exists ? tear_down(context_, *container_, cause) : Result<>();
   }
 
   Failure undo(Error cause) {
     connection_->retract();
-    if (const auto cleaned = clean_up(); !cleaned) {
+    if (const auto cleaned = clean_up(&cause); !cleaned) {
       cause.message += cordon::format("; clean-up failed too, so run `delete --force {}`: {}", container_->id.text(),
                                       cleaned.error().message);
     }
@@ -142,6 +175,7 @@ class Creation {
 
   const Context& context_;
   Mode mode_;
+  bool keep_;
   std::optional<Foreground> foreground_;
   std::optional<Connection> connection_;
   std::optional<Container> container_;
@@ -156,6 +190,11 @@ Result<> prepare_to_launch(int preserved_fds) {
   return launch::gain_namespace_privilege();
 }
 
+Result<plan::Plan> make_plan(const Context& context, const Job& job) {
+  TRY_ASSIGN(Prepared prepared, prepare(context, job));
+  return std::move(prepared.plan);
+}
+
 Result<> create(const Context& context, Job job, launch::PrivateNetwork& network) {
   return Creation(context, Mode::kCreate).make(job, network);
 }
@@ -165,9 +204,9 @@ Result<> run_detached(const Context& context, Job job, launch::PrivateNetwork& n
 }
 
 Result<RunOutcome> run(const Context& context, Job job, launch::PrivateNetwork& network, bool keep) {
-  Creation creation(context, Mode::kForeground);
+  Creation creation(context, Mode::kForeground, keep);
   TRY(creation.make(job, network));
-  return creation.wait(keep);
+  return creation.wait();
 }
 
 }  // namespace cordon::ops

@@ -5,6 +5,7 @@
 #include "launch/private_network.h"
 #include "ops/connection.h"
 #include "ops/context.h"
+#include "plan/plan.h"
 #include "policy/host_policy.h"
 #include "report/run_record.h"
 #include "spec/spec.h"
@@ -21,6 +22,9 @@ struct Job {
   std::string host_policy_file;  // what `update` passes to load_host_policy
   ConnectionOptions connection;
 };
+
+// What the verbs below would launch, or their refusal.
+Result<plan::Plan> make_plan(const Context& context, const Job& job);
 
 // Call it before any file is opened, while there is one thread, ahead of these verbs.
 Result<> prepare_to_launch(int preserved_fds);

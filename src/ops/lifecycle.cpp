@@ -6,6 +6,7 @@
 #include "launch/hooks.h"
 #include "ops/describe.h"
 #include "ops/host_policy_file.h"
+#include "ops/reporting.h"
 #include "sys/process.h"
 
 namespace cordon::ops {
@@ -15,6 +16,7 @@ constexpr Duration kTimeToDie = seconds(10);
 
 Result<> kill_guardian(const Container& container) {
   if (!container.guardian) return {};
+  if (!sys::wait_readable(container.guardian, Duration{}).value_or(false)) note_kill(container);
   if (auto sent = sys::send_signal(container.guardian, SIGKILL); !failed_with(sent, ESRCH)) TRY(std::move(sent));
   if (container.status != Status::kPaused) return {};
   // A frozen v1 process dies only once it is thawed. With its own KILL pending, it does no work on the way.
@@ -46,6 +48,14 @@ void run_poststop_hooks(const Context& context, const Container& container) {
   }
 }
 
+Result<> remove_all_but_state(const Context& context, Container& container) {
+  TRY(kill_guardian(container));
+  if (container.is_of_this_boot) TRY(container.cgroup().destroy());
+  TRY(await_guardian(container));
+  run_poststop_hooks(context, container);
+  return {};
+}
+
 Result<> apply_limits(Container& container, cgroup::Cgroup& cgroup) {
   TRY(cgroup.update(container.state.limits));
   TRY(cgroup.verify(container.state.limits));
@@ -74,6 +84,8 @@ void merge_overrides(harden::Overrides& stored, const harden::Overrides& added) 
 Result<> release(Container& container, launch::Gate& gate) {
   auto started = gate.open();
   container.folder.unlock();
+  // The guardian is about to record that the command never ran.
+  if (!started) std::ignore = sys::wait_readable(container.guardian, milliseconds(200));
   if (started) started = run_poststart_hooks(container);
   if (!started && kill_guardian(container)) std::ignore = await_guardian(container);
   return started;
@@ -157,12 +169,16 @@ Result<> update(const Context& context, const ContainerId& id, const spec::Resou
   return applied;
 }
 
-Result<> tear_down(const Context& context, Container& container) {
-  TRY(kill_guardian(container));
-  if (container.is_of_this_boot) TRY(container.cgroup().destroy());
-  TRY(await_guardian(container));
-  run_poststop_hooks(context, container);
-  return container.folder.remove();
+Result<> tear_down(const Context& context, Container& container, const Error* cause) {
+  FinalReport report(context, container, cause);
+  Result<> done = remove_all_but_state(context, container);
+  report.store(done);  // ahead of the state, so that a crash cannot lose both
+  if (done) {
+    done = container.folder.remove();
+    if (!done) report.store(done);
+  }
+  report.announce();
+  return done;
 }
 
 Result<> remove(const Context& context, const ContainerId& id, bool force) {

@@ -24,7 +24,7 @@ Result<> remove(const Context& context, const ContainerId& id, bool force);
 // Opens the gate, gives up the lock and runs the poststart hooks. On failure the container is stopped.
 Result<> release(Container& container, launch::Gate& gate);
 Result<> signal_first_process(const Container& container, int signal);
-// Call it with the lock held.
-Result<> tear_down(const Context& context, Container& container);
+// Call it with the lock held. `cause` is for the report, when a failure is what ends the container.
+Result<> tear_down(const Context& context, Container& container, const Error* cause = nullptr);
 
 }  // namespace cordon::ops

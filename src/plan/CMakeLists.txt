@@ -1,1 +1,1 @@
-cordon_layer(plan cordon_harden)
+cordon_layer(plan cordon_harden cordon_report)

@@ -59,6 +59,7 @@ struct Workspace {
   std::string destination;
   std::vector<std::string> repositories;
   std::vector<std::string> missing_targets;
+  std::vector<std::string> skipped;  // masked, or exempt from the Git clause
 };
 
 struct Report {
@@ -73,7 +74,7 @@ struct Report {
   std::optional<Limits> limits;  // absent when the run was refused
   harden::Overrides overrides;
   std::vector<Workspace> workspaces;
-  bool abridged = false;  // too large to store whole, so it has no workspaces and only its first overrides
+  bool abridged = false;  // too large to store whole, so its longest lists were cut
 };
 
 // Makes `report` cover a later launch too: its ending counts, times and counts add up, and peaks are the highest.

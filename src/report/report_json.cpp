@@ -4,6 +4,7 @@
 #include <span>
 
 #include "base/text.h"
+#include "json/reader.h"
 
 namespace cordon::report {
 namespace {
@@ -75,6 +76,33 @@ std::optional<Limits> read_limits(json::Value value) {
   return limits;
 }
 
+harden::Overrides read_overrides(json::Value list) {
+  return list.list([](json::Value each) {
+    return harden::Override{read_name<harden::Clause>(each["clause"], harden::kClauseNames),
+                            each["field"].as<std::string>(), each["requested"].as<std::string>(),
+                            each["effective"].as<std::string>(), each["reason"].as<std::string>()};
+  });
+}
+
+void write(json::Writer& out, const std::vector<Workspace>& workspaces) {
+  out.begin_array();
+  for (const Workspace& each : workspaces) {
+    out.begin_object().field("source", each.source).field("destination", each.destination);
+    out.field("repositories", each.repositories).field("missing_targets", each.missing_targets);
+    out.field("skipped", each.skipped).end_object();
+  }
+  out.end_array();
+}
+
+std::vector<Workspace> read_workspaces(json::Value list) {
+  return list.list([](json::Value each) {
+    return Workspace{each["source"].as<std::string>(), each["destination"].as<std::string>(),
+                     each["repositories"].as<std::vector<std::string>>(),
+                     each["missing_targets"].as<std::vector<std::string>>(),
+                     each["skipped"].get<std::vector<std::string>>()};
+  });
+}
+
 Report read_report(json::Value value) {
   if (const int version = value["schema_version"].as<int>(); version != kSchemaVersion) {
     value["schema_version"].fail("this release reads version {}, not {}; upgrade Cordon", kSchemaVersion, version);
@@ -109,31 +137,6 @@ void write(json::Writer& out, const harden::Overrides& overrides) {
     out.field("requested", each.requested).field("effective", each.effective).field("reason", each.reason).end_object();
   }
   out.end_array();
-}
-
-harden::Overrides read_overrides(json::Value list) {
-  return list.list([](json::Value each) {
-    return harden::Override{read_name<harden::Clause>(each["clause"], harden::kClauseNames),
-                            each["field"].as<std::string>(), each["requested"].as<std::string>(),
-                            each["effective"].as<std::string>(), each["reason"].as<std::string>()};
-  });
-}
-
-void write(json::Writer& out, const std::vector<Workspace>& workspaces) {
-  out.begin_array();
-  for (const Workspace& each : workspaces) {
-    out.begin_object().field("source", each.source).field("destination", each.destination);
-    out.field("repositories", each.repositories).field("missing_targets", each.missing_targets).end_object();
-  }
-  out.end_array();
-}
-
-std::vector<Workspace> read_workspaces(json::Value list) {
-  return list.list([](json::Value each) {
-    return Workspace{each["source"].as<std::string>(), each["destination"].as<std::string>(),
-                     each["repositories"].as<std::vector<std::string>>(),
-                     each["missing_targets"].as<std::vector<std::string>>()};
-  });
 }
 
 void write(json::Writer& out, const Report& report) {

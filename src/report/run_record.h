@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 
 #include "base/identity.h"
@@ -30,8 +31,15 @@ struct RunRecord {
   ProcessId guardian;  // zero until the container is complete
   ProcessId workload;
   Progress progress;
+  int64_t killed_at = 0;  // by `kill` or `delete`, whose SIGKILL leaves the guardian no time to write
 };
 
-static_assert(sizeof(RunRecord) == 72);
+static_assert(sizeof(RunRecord) == 80);
+
+// systemd removes a scope's cgroup as soon as it is empty, so the text of its counters is copied into the record's file
+// first: a slot for each, within the one block that the file already has.
+inline constexpr size_t kTotalsOffset = 1024;
+inline constexpr size_t kTotalSize = 384;
+inline constexpr size_t kMostTotals = 8;
 
 }  // namespace cordon::report

@@ -1,1 +1,1 @@
-cordon_layer(store cordon_sys cordon_json cordon_spec)
+cordon_layer(store cordon_sys cordon_json cordon_spec cordon_report cordon_survey)

@@ -3,6 +3,8 @@
 #include <sys/file.h>
 
 #include <algorithm>
+#include <array>
+#include <cstddef>
 
 #include "base/path.h"
 #include "base/text.h"
@@ -13,6 +15,7 @@ namespace {
 
 constexpr const char* kRecordFile = "cordon.record";
 constexpr const char* kStateFile = "state.json";
+constexpr ssize_t kShortestRecord = offsetof(report::RunRecord, killed_at);
 constexpr Bytes kLargestState = mebibytes(128);  // a whole config of annotations, each byte escaped
 
 Result<sys::Fd> open_folder(const std::string& path) { return sys::open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW); }
@@ -138,9 +141,25 @@ Result<report::RunRecord> Folder::read_record() const {
   const ssize_t size = ::pread(record_.get(), &record, sizeof record, 0);
   TRY(sys::check(size, "read the run record"));
   if (size == 0) return record;  // `create` has made the file and no more
-  if (size != sizeof record || record.version == 0)
+  if (size < kShortestRecord || record.version == 0)
     return fail("read the run record in {}: it is damaged", quote(path_));
   return record;
+}
+
+std::vector<std::string> Folder::read_totals() const {
+  std::vector<std::string> totals;
+  std::array<char, report::kTotalSize> slot{};
+  while (totals.size() < report::kMostTotals) {
+    const auto offset = static_cast<off_t>(report::kTotalsOffset + totals.size() * slot.size());
+    if (::pread(record_.get(), slot.data(), slot.size(), offset) != std::ssize(slot)) break;
+    std::string_view text(slot.data(), slot.size());
+    totals.emplace_back(trim(take_until(text, '\0')));
+  }
+  return totals;
+}
+
+Result<sys::Fd> Folder::open_record_to_write() const {
+  return sys::open_at(folder_, kRecordFile, O_WRONLY | O_NOFOLLOW);
 }
 
 Result<> Folder::remove() {

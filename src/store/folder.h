@@ -30,6 +30,9 @@ class Folder {
   [[nodiscard]] Result<std::optional<State>> read_state() const;
   // It can still be read once the folder has been removed.
   [[nodiscard]] Result<report::RunRecord> read_record() const;
+  // The copies of the cgroup's counters that the record holds.
+  [[nodiscard]] std::vector<std::string> read_totals() const;
+  [[nodiscard]] Result<sys::Fd> open_record_to_write() const;
 
   // Call it with the lock held.
   Result<> remove();
@@ -40,6 +43,7 @@ class Folder {
     record_.reset();
   }
 
+  [[nodiscard]] const std::string& path() const { return path_; }
   [[nodiscard]] sys::BorrowedFd fd() const { return folder_; }
   [[nodiscard]] sys::BorrowedFd record_fd() const { return record_; }
 

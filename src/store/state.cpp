@@ -96,6 +96,25 @@ void fields(Is<spec::Hook> auto& hook, auto field) {
   field("timeout", hook.timeout_seconds);
 }
 
+void fields(Is<report::Workspace> auto& workspace, auto field) {
+  field("source", workspace.source);
+  field("destination", workspace.destination);
+  field("repositories", workspace.repositories);
+  field("missingTargets", workspace.missing_targets);
+  field("skipped", workspace.skipped);
+}
+
+void fields(Is<Origin> auto& origin, auto field) {
+  field("program", origin.program);
+  field("deadline", origin.deadline_ns);
+  field("workspaces", origin.workspaces);
+  field("history", origin.history);
+  field("keeper", origin.keeper);
+  field("createdAt", origin.created_at);
+  field("pidNamespace", origin.pid_namespace);
+  field("pidFile", origin.pid_file);
+}
+
 void fields(Is<State> auto& state, auto field) {
   field("ociVersion", state.oci_version);
   field("bundle", state.bundle);
@@ -113,6 +132,7 @@ void fields(Is<State> auto& state, auto field) {
   field("filter", state.filter);
   field("poststart", state.poststart);
   field("poststop", state.poststop);
+  field("origin", state.origin);
 }
 
 // What is empty or absent is left out. Everything else is required.
@@ -156,7 +176,7 @@ struct Decoder {
 
   template <class T>
   void operator()(std::string_view name, T& member) const {
-    constexpr bool kRequired = std::is_scalar_v<T> || std::is_aggregate_v<T>;
+    constexpr bool kRequired = std::is_scalar_v<T> || (std::is_aggregate_v<T> && !std::same_as<T, Origin>);
     take(kRequired ? object[name].required() : object[name], member);
   }
 

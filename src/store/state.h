@@ -7,8 +7,22 @@
 
 #include "cgroup/cgroup.h"
 #include "harden/container.h"
+#include "report/report.h"
 
 namespace cordon::store {
+
+// What only a report and `cordon clean` need to know.
+struct Origin {
+  std::string program;
+  std::optional<int64_t> deadline_ns;
+  std::vector<report::Workspace> workspaces;
+  std::string history;  // the folder, which a later call may lack the environment to find
+  // The process that is to delete the container. One that started after `created_at`, since boot, only has its pid.
+  int64_t keeper = 0;
+  int64_t created_at = 0;
+  uint64_t pid_namespace = 0;  // its inode
+  std::string pid_file;        // absolute. An engine keeps it for as long as it knows the container
+};
 
 // What later verbs need to know of a container. What changes as it runs is in the run record.
 struct State {
@@ -27,6 +41,7 @@ struct State {
   harden::ExecDefaults exec_defaults;
   std::string filter;  // as seccomp encodes it
   std::vector<spec::Hook> poststart, poststop;
+  Origin origin;
 };
 
 std::string encode_state(const State& state);

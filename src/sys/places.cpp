@@ -29,6 +29,11 @@ bool in_initial_user_namespace() {
   return ::stat("/proc/self/ns/user", &status) == 0 && status.st_ino == kInitialUserNamespace;
 }
 
+uint64_t own_pid_namespace() {
+  Status status{};
+  return ::stat("/proc/self/ns/pid", &status) == 0 ? status.st_ino : 0;
+}
+
 unsigned outer_uid() {
   static const unsigned uid = read_outer_uid();
   return uid;

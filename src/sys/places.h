@@ -1,11 +1,15 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 
 // Where Cordon keeps things for the calling user. Root inside a rootless engine's user namespace is that user.
 namespace cordon::sys {
 
 bool in_initial_user_namespace();
+
+// The inode of our pid namespace, or 0.
+uint64_t own_pid_namespace();
 
 // The uid that our effective uid stands for in the parent user namespace.
 unsigned outer_uid();

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <span>
+
+#include "base/page.h"
+#include "report/report.h"
+
+// Reports for people.
+namespace cordon::report {
+
+void show(Page& page, const Report& report);
+void show_list(Page& page, std::span<const Report> reports);
+void show(Page& page, const harden::Overrides& overrides);
+
+std::string cpus_text(uint64_t millicpus);  // "1.5"
+
+}  // namespace cordon::report
