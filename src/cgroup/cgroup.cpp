@@ -54,11 +54,7 @@ std::optional<std::string> Cgroup::owner() const {
 
 Result<> Cgroup::expect_vacant() const {
   const std::string& folder = location_.folders.front().path;
-  sys::Status status{};
-  if (::stat(folder.c_str(), &status) < 0) return {};
-  TRY_ASSIGN(const std::vector<pid_t> members, processes());
-  constexpr nlink_t kLinksWithNoChild = 2;
-  if (members.empty() && status.st_nlink <= kLinksWithNoChild) return {};
+  if (is_vacant(folder)) return {};
   return fail("linux.cgroupsPath: the cgroup {} is in use; give each container its own", quote(folder));
 }
 

@@ -41,6 +41,14 @@ Result<std::string> read_line(const std::string& path) {
   return text.substr(0, text.find('\n'));
 }
 
+bool is_vacant(const std::string& folder) {
+  constexpr nlink_t kLinksWithNoChild = 2;
+  sys::Status status{};
+  if (::stat(folder.c_str(), &status) < 0) return true;
+  const auto members = sys::read_file(sys::kCwd, folder + "/cgroup.procs", Bytes{0});
+  return status.st_nlink <= kLinksWithNoChild && (members || is_gone(members));
+}
+
 std::optional<uint64_t> find_counter(std::string_view text, std::string_view key) {
   while (!text.empty()) {
     std::string_view line = take_until(text, '\n');

@@ -126,8 +126,10 @@ Result<> Cgroup::destroy() {
   }
   if (!location_.owns_parent) return {};
   const auto parent_of = [](const Location::Folder& folder) { return std::string(path::parent(folder.path)); };
-  // systemd collects an empty scope by itself, but in its own time.
-  if (needs_adoption() && ::access(parent_of(location_.folders.front()).c_str(), F_OK) == 0) TRY(stop_scope(location_));
+  // systemd collects an empty scope by itself, but in its own time. One that is not empty is someone else's.
+  const std::string scope = parent_of(location_.folders.front());
+  if (!is_vacant(scope)) return {};
+  if (needs_adoption() && ::access(scope.c_str(), F_OK) == 0) TRY(stop_scope(location_));
   for (const Location::Folder& folder : location_.folders) ::rmdir(parent_of(folder).c_str());
   return {};
 }

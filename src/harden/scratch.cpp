@@ -43,15 +43,24 @@ Bytes whole_pages(uint64_t count) {
 
 std::string add_scratch_space(FileSystem& file_system, const spec::Process& process, const HostFacts& facts) {
   std::vector<Mount>& mounts = file_system.mounts;
+  const Ownership own{.uid = process.user.uid, .gid = process.user.gid};
+  std::string home = requested_home(process, facts.process);
+  const std::string place = facts.resolved_home.value_or(path::clean(home));
+  const bool is_callers = is_covered(mounts, place) || is_covered(mounts, path::clean(home));
+  const auto fresh = [&](const std::string& at) {
+    return Scratch{at, {0755, own.uid, own.gid}, false, true, kAttributes};
+  };
+
   add_under(mounts, "/run", {});
   add_under(mounts, "/var/tmp", {.mode = 01777});
   add_under(mounts, "/tmp", {.mode = 01777});
 
-  const Ownership own{.uid = process.user.uid, .gid = process.user.gid};
-  std::string home = requested_home(process, facts.process);
-  const std::string place = facts.resolved_home.value_or(path::clean(home));
   if (home.starts_with('/')) {
-    if (is_covered(mounts, place) || is_covered(mounts, path::clean(home))) return home;
+    if (is_callers) return home;
+    if (is_covered(mounts, place)) {  // by default scratch space, in which the user may be unable to make it
+      if (!facts.resolved_home && !holds_a_mount(mounts, place)) mounts.emplace_back(fresh(place));
+      return home;
+    }
     // A HOME that the image lacks still exists when the caller mounts a cache in it.
     if (!is_system_folder(place) && (facts.resolved_home || holds_a_mount(mounts, place))) {
       add_under(mounts, place, own);
@@ -59,8 +68,7 @@ std::string add_scratch_space(FileSystem& file_system, const spec::Process& proc
     }
   }
   home = place_for_fresh_home(mounts);
-  if (!holds_a_mount(mounts, home))
-    mounts.emplace_back(Scratch{home, {0755, own.uid, own.gid}, false, true, kAttributes});
+  if (!holds_a_mount(mounts, home)) mounts.emplace_back(fresh(home));
   return home;
 }
 

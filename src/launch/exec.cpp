@@ -118,7 +118,13 @@ Result<sys::Child> await_process(sys::BorrowedFd channel) {
 
 Result<sys::Child> exec(ExecRequest request) {
   TRY_ASSIGN(sys::SocketPair channel, sys::make_packet_pair());
-  TRY_ASSIGN(const sys::Child helper, sys::fork_with(0, request.entrance.unified));
+  auto forked = sys::fork_with(0, request.entrance.unified);
+  if (failed_with(forked, EACCES)) {
+    return fail(
+        "join the container's cgroup: this login's cgroup is not the user's own; run under `systemd-run --user "
+        "--scope`");
+  }
+  TRY_ASSIGN(const sys::Child helper, std::move(forked));
   if (helper.pid == 0) become_helper(request, channel.far);
   channel.far.reset();
   auto process = await_process(channel.near);

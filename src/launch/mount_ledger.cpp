@@ -16,6 +16,27 @@ std::string fingerprint(const sys::MountEntry& mount) {
                         mount.options);
 }
 
+class Ancestry {
+ public:
+  explicit Ancestry(std::span<const sys::MountEntry> mounts) {
+    for (const sys::MountEntry& mount : mounts) parents_[mount.id] = mount.parent_id;
+  }
+
+  // The mount itself, or else the first above it, that fits.
+  template <class Fits>
+  [[nodiscard]] std::optional<uint64_t> nearest(uint64_t id, Fits fits) const {
+    while (!fits(id)) {
+      const auto parent = parents_.find(id);
+      if (parent == parents_.end() || parent->second == id) return std::nullopt;
+      id = parent->second;
+    }
+    return id;
+  }
+
+ private:
+  std::unordered_map<uint64_t, uint64_t> parents_;
+};
+
 Failure mismatch(const sys::MountEntry& mount, std::string_view wanted) {
   return fail("the mount on {} is not {}; remove the hook or option that changes it",
               quote(sys::unescape_mount_path(mount.escaped_point)), wanted);
@@ -27,9 +48,18 @@ void MountLedger::enter(uint64_t mount_id, uint64_t attributes, sys::Depth depth
   entries_[mount_id] = {attributes, depth};
 }
 
-Result<> MountLedger::remember(std::string_view table) {
+bool MountLedger::is_entered_alone(uint64_t mount_id) const {
+  const auto entry = entries_.find(mount_id);
+  return entry != entries_.end() && entry->second.depth == sys::Depth::kTop;
+}
+
+Result<> MountLedger::remember(std::string_view table, uint64_t root_id) {
   TRY_ASSIGN(const auto mounts, sys::parse_mount_table(table));
-  for (const sys::MountEntry& mount : mounts) remembered_[mount.id] = fingerprint(mount);
+  const Ancestry ancestry(mounts);
+  for (const sys::MountEntry& mount : mounts) {
+    if (ancestry.nearest(mount.id, [&](uint64_t id) { return id == root_id; }))
+      remembered_[mount.id] = fingerprint(mount);
+  }
   return {};
 }
 
@@ -52,17 +82,12 @@ Result<> MountLedger::expect_unchanged(std::string_view table) {
 Result<> MountLedger::verify(std::string_view table) const {
   TRY_ASSIGN(const auto mounts, sys::parse_mount_table(table));
   if (mounts.empty()) return fail("the mount table is empty");
-  std::unordered_map<uint64_t, uint64_t> parents;
-  for (const sys::MountEntry& mount : mounts) parents[mount.id] = mount.parent_id;
+  const Ancestry ancestry(mounts);
   const auto required_of = [&](uint64_t mount_id) {
-    for (uint64_t id = mount_id;;) {
-      if (const auto entry = entries_.find(id); entry != entries_.end()) {
-        return id == mount_id || entry->second.depth == sys::Depth::kAll ? entry->second.attributes : kStrictest;
-      }
-      const auto parent = parents.find(id);
-      if (parent == parents.end() || parent->second == id) return kStrictest;
-      id = parent->second;
-    }
+    const auto entered = ancestry.nearest(mount_id, [&](uint64_t id) { return entries_.contains(id); });
+    if (!entered) return kStrictest;
+    const Entry& entry = entries_.at(*entered);
+    return *entered == mount_id || entry.depth == sys::Depth::kAll ? entry.attributes : kStrictest;
   };
   for (const sys::MountEntry& mount : mounts) {
     if (!mount.propagation.empty()) return mismatch(mount, "private");

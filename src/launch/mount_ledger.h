@@ -17,8 +17,12 @@ class MountLedger {
   // With Depth::kAll the attributes hold for the mounts under it too, unless they are entered themselves.
   void enter(uint64_t mount_id, uint64_t attributes, sys::Depth depth = sys::Depth::kTop);
 
-  // Around the hooks: what was there must be unchanged, and what is new gets no allowance from its parent.
-  Result<> remember(std::string_view table);
+  // Such are Cordon's own file systems.
+  [[nodiscard]] bool is_entered_alone(uint64_t mount_id) const;
+
+  // Around the hooks: what was under the root must be unchanged, and what is new gets no allowance from its parent.
+  // The copies of the host's mounts beside it may vanish at any time.
+  Result<> remember(std::string_view table, uint64_t root_id);
   Result<> expect_unchanged(std::string_view table);
 
   [[nodiscard]] Result<> verify(std::string_view table) const;

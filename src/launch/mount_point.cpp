@@ -7,7 +7,7 @@
 namespace cordon::launch {
 namespace {
 
-constexpr int kMostLinks = 40;  // as in the kernel
+constexpr int kMostSteps = 256;  // folders to make and links to follow, for one path
 
 Result<> make_entry(sys::BorrowedFd folder, const std::string& name, Shape shape) {
   const int made = shape == Shape::kFolder ? ::mkdirat(folder.get(), name.c_str(), 0755)
@@ -17,19 +17,19 @@ Result<> make_entry(sys::BorrowedFd folder, const std::string& name, Shape shape
   return fail_with(code, "make {}", quote(name));
 }
 
-Result<sys::Fd> make_path(sys::BorrowedFd root, std::string path, Shape shape, int& links_left) {
+Result<sys::Fd> make_path(sys::BorrowedFd root, std::string path, Shape shape, int& steps_left) {
   auto found = sys::open_in_root(root, path);
   if (!failed_with(found, ENOENT)) return found;
+  if (--steps_left < 0) return Failure(Error{cordon::format("it has over {} missing parts", kMostSteps), ELOOP});
   while (path.ends_with('/')) path.pop_back();
   const std::string parent_path(path::parent(path));
   const std::string name(path::name(path));
-  TRY_ASSIGN(const sys::Fd parent, make_path(root, parent_path, Shape::kFolder, links_left));
+  TRY_ASSIGN(const sys::Fd parent, make_path(root, parent_path, Shape::kFolder, steps_left));
   auto made = make_entry(parent, name, shape);
   if (!made && !failed_with(made, EEXIST)) return forward_failure(made.error());
   // What exists and cannot be opened is a link to something missing, which is then made inside the root.
   if (const auto target = sys::read_link(parent, name)) {
-    if (--links_left < 0) return fail_with(ELOOP, "follow {}", quote(path));
-    return make_path(root, path::join(parent_path, *target), shape, links_left);
+    return make_path(root, path::join(parent_path, *target), shape, steps_left);
   }
   return sys::open_in_root(root, path);
 }
@@ -37,8 +37,8 @@ Result<sys::Fd> make_path(sys::BorrowedFd root, std::string path, Shape shape, i
 }  // namespace
 
 Result<sys::Fd> make_in_root(sys::BorrowedFd root, const std::string& path, Shape shape) {
-  int links_left = kMostLinks;
-  return make_path(root, path, shape, links_left);
+  int steps_left = kMostSteps;
+  return make_path(root, path, shape, steps_left);
 }
 
 Result<sys::Fd> make_real_folder(sys::BorrowedFd parent, const std::string& name) {

@@ -13,6 +13,7 @@
 namespace cordon::launch {
 namespace {
 
+constexpr const char* kHosts = "/etc/hosts";
 constexpr uint64_t kAlways = MOUNT_ATTR_NOSUID | MOUNT_ATTR_NODEV;
 
 Result<sys::Fd> new_empty_root() {
@@ -98,13 +99,17 @@ Result<> RootBuilder::add_bind(const harden::Bind& bind, sys::BorrowedFd tree) {
   TRY_ASSIGN(const sys::Fd point, root_.mount_point(bind.destination, bind.is_folder ? Shape::kFolder : Shape::kFile));
   TRY_ASSIGN(const std::vector<uint64_t> ids, attach_bind(bind, tree, point, *masks_));
   for (const uint64_t id : ids) root_.ledger().enter(id, bind.attributes, sys::Depth::kAll);
+  if (bind.destination == kHosts && !ids.empty()) hosts_mount_id_ = ids.back();
   return {};
 }
 
 Result<> RootBuilder::add_hosts_file() {
-  auto point = sys::open_in_root(root_.fd(), "/etc/hosts");
+  auto point = sys::open_in_root(root_.fd(), kHosts);
   if (failed_with(point, ENOENT)) point = make_hosts_file(root_);
   if (!point) return {};  // a read-only image that has none
+  // We read it with every capability, so the image's link must not lead to /proc or to a private file in a mount.
+  if (!root_.is_on_image(*point) && sys::mount_id_of(*point) != hosts_mount_id_ && root_.path_of(*point) != kHosts)
+    return {};
   const auto given = sys::read_regular_file(*point, mebibytes(1));
   if (!given) return {};  // masked, or a block list that a copy would not fit beside
   utsname names{};
@@ -122,7 +127,7 @@ Result<std::string> RootBuilder::read_mount_table() const {
 
 Result<> RootBuilder::watch_over(const std::function<Result<>()>& hooks) {
   TRY_ASSIGN(const std::string before, read_mount_table());
-  TRY(root_.ledger().remember(before));
+  TRY(root_.ledger().remember(before, root_.mount_id()));
   TRY(sys::check(::fchdir(root_.fd().get()), "enter the root"));
   TRY(hooks());
   TRY_ASSIGN(const std::string after, read_mount_table());

@@ -50,6 +50,7 @@ class RootBuilder {
   sys::Fd proc_;
   sys::Fd sysfs_;
   Devices devices_;
+  uint64_t hosts_mount_id_ = 0;
   std::optional<Masks> masks_;
 };
 

@@ -1,6 +1,10 @@
 #include "launch/scratch_space.h"
 
+#include <sys/xattr.h>
+
+#include "base/path.h"
 #include "harden/destinations.h"
+#include "launch/folder_copy.h"
 #include "sys/file.h"
 #include "sys/places.h"
 
@@ -61,8 +65,39 @@ Result<sys::Fd> new_layer(const NewRoot& root, sys::BorrowedFd store, sys::Borro
   return sys::in_initial_user_namespace() ? with({"redirect_dir", "on"}) : with({"userxattr", ""});
 }
 
+// In a user namespace, a layer cannot replace the image's folders unless tmpfs takes these, as from Linux 6.6.
+bool makes_whole_layers(sys::BorrowedFd store) {
+  return sys::in_initial_user_namespace() || ::setxattr(sys::proc_path(store).c_str(), "user.cordon", "", 0, 0) == 0;
+}
+
+// A detached tree that is kept in `store`.
+Result<sys::Fd> new_scratch_tree(const NewRoot& root, sys::BorrowedFd store, sys::BorrowedFd image, bool keeps_content,
+                                 const harden::Ownership& ownership, uint64_t attributes) {
+  sys::Fd copy;
+  if (keeps_content) {
+    if (makes_whole_layers(store) || !is_small_enough_to_copy(image)) {
+      auto layer = new_layer(root, store, image, ownership, attributes);
+      if (layer) return layer;
+      if (!is_small_enough_to_copy(image)) {
+        return fail("lay a layer over the image's folder, which is too large to copy: {}; mount a tmpfs there",
+                    layer.error().message);
+      }
+    }
+    TRY_ASSIGN(copy, make_folder(store, "copy", 0700));
+    TRY(copy_content(image, copy));
+    store = copy;
+  }
+  TRY(set_ownership(store, ownership, image));
+  TRY_ASSIGN(sys::Fd tree, sys::clone_tree(store, sys::Depth::kTop));
+  TRY(sys::add_attributes(tree, attributes & ~uint64_t{MOUNT_ATTR_RDONLY}, sys::Depth::kTop));
+  return tree;
+}
+
 // A default gives way where the image has no place for it, or links it to scratch space or a system folder.
 Result<sys::Fd> find_default_point(const NewRoot& root, const std::string& destination) {
+  // Nothing may be made in a folder of the host's, to which a link could lead.
+  const std::string parent(path::parent(destination));
+  if (const auto above = sys::open_in_root(root.fd(), parent); above && root.is_on_bind(*above)) return sys::Fd();
   auto point = make_in_root(root.fd(), destination, Shape::kFolder);
   if (!point) {
     const int code = point.error().code;
@@ -100,14 +135,8 @@ Result<> ScratchSpace::mount(NewRoot& root, const harden::Scratch& scratch, sys:
                                                      : root.mount_point(scratch.destination, Shape::kFolder));
   if (!point) return {};
   TRY_ASSIGN(const sys::Fd folder, new_folder(0700));
-  sys::Fd tree;
-  if (scratch.keeps_content && has_content(image)) {
-    TRY_ASSIGN(tree, new_layer(root, folder, image, scratch.ownership, scratch.attributes));
-  } else {
-    TRY(set_ownership(folder, scratch.ownership, image));
-    TRY_ASSIGN(tree, sys::clone_tree(folder, sys::Depth::kTop));
-    TRY(sys::add_attributes(tree, scratch.attributes & ~uint64_t{MOUNT_ATTR_RDONLY}, sys::Depth::kTop));
-  }
+  TRY_ASSIGN(const sys::Fd tree, new_scratch_tree(root, folder, image, scratch.keeps_content && has_content(image),
+                                                  scratch.ownership, scratch.attributes));
   return root.attach(tree, point, scratch.attributes);
 }
 
@@ -119,7 +148,7 @@ Result<> ScratchSpace::mount(NewRoot& root, const harden::Tmpfs& tmpfs, sys::Bor
   if (tmpfs.keeps_content && has_content(image)) {
     TRY_ASSIGN(const sys::Fd stage, new_folder(0700));
     TRY(sys::attach_tree(tree, stage));
-    TRY_ASSIGN(tree, new_layer(root, tree, image, tmpfs.ownership, tmpfs.attributes));
+    TRY_ASSIGN(tree, new_scratch_tree(root, tree, image, true, tmpfs.ownership, tmpfs.attributes));
   } else {
     TRY(set_ownership(tree, tmpfs.ownership, image));
   }

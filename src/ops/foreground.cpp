@@ -73,8 +73,10 @@ Result<int> Foreground::wait(const sys::Child& child, sys::Fd master, const std:
       forward(signal);
     }
   }
+  // First, as a pid namespace cannot end while one of its processes is unreaped.
+  auto status = sys::wait_for_exit(child.pid);
   if (relay) TRY(drain(waits, relay));
-  return sys::wait_for_exit(child.pid);
+  return status;
 }
 
 }  // namespace cordon::ops

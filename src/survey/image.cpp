@@ -2,7 +2,9 @@
 
 #include "base/path.h"
 #include "base/text.h"
+#include "harden/source_table.h"
 #include "sys/file.h"
+#include "sys/mount.h"
 
 namespace cordon::survey {
 
@@ -20,6 +22,9 @@ std::optional<std::string> find_home_in_passwd(std::string_view passwd, uint32_t
 }
 
 std::optional<std::string> read_home_in_passwd(sys::BorrowedFd passwd_path_fd, uint32_t uid) {
+  // In a running container the image's link can lead into /proc, where a read by root may consume something.
+  const auto type = sys::file_system_type(passwd_path_fd);
+  if (!type || harden::is_kernel_file_system(*type)) return std::nullopt;
   return find_home_in_passwd(sys::read_regular_file(passwd_path_fd, mebibytes(8)).value_or(""), uid);
 }
 

@@ -136,6 +136,12 @@ TEST_F(Harden, AMissingHomeWithAMountInItIsKept) {
   EXPECT_THAT(destinations(), Contains("/home/me"));
 }
 
+TEST_F(Harden, AMissingHomeInScratchSpaceIsMade) {
+  spec.process.env = {"HOME=/run/app"};
+  EXPECT_EQ(home(), "/run/app");
+  EXPECT_EQ(destinations().back(), "/run/app");
+}
+
 TEST_F(Harden, AllTmpfsTogetherStayUnderTheMemoryLimit) {
   spec.resources.memory_limit = mebibytes(96).count;
   add_tmpfs("/huge", {{"size", "10g"}});

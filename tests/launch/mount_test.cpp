@@ -34,10 +34,10 @@ TEST(MountLedger, RefusesASharedMount) {
 TEST(MountLedger, AHookCanNeitherAddAWritableMountNorRemoveOne) {
   MountLedger ledger;
   ledger.enter(2, kWritable, sys::Depth::kAll);
-  must(ledger.remember(kRoot + kWork));
+  must(ledger.remember(kRoot + kWork + "9 0 0:9 / /gone rw - ext4 host rw\n", 1));
   must(ledger.expect_unchanged(kRoot + kWork + kUnderWork));
   EXPECT_THAT(error_of(ledger.verify(kRoot + kWork + kUnderWork)), HasSubstr("\"/work/sub\" is not ro"));
-  must(ledger.remember(kRoot + kWork));
+  must(ledger.remember(kRoot + kWork + "9 0 0:9 / /gone rw - ext4 host rw\n", 1));
   EXPECT_THAT(error_of(ledger.expect_unchanged(kRoot)), HasSubstr("removed or changed the mount on \"/work\""));
 }
 
