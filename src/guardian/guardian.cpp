@@ -23,6 +23,10 @@ constexpr int kRechecks = 500;
 // The workload is dead by then, so this delays only the exit status.
 constexpr Duration kNoticePatience = milliseconds(100);
 
+// Cgroup v2 announces a kill up to 10 ms late, and systemd removes a scope as soon as it is empty. An engine that
+// finds no counter to read does not report OOMKilled.
+constexpr Duration kTimeToReadCounter = milliseconds(200);
+
 class Guardian {
  public:
   explicit Guardian(const Charge& charge) : charge_(charge) {
@@ -168,6 +172,10 @@ class Guardian {
     store_progress();
     if (progress_.ending == Ending::kMemoryLimit) print(charge_.memory_notice);
     if (progress_.ending == Ending::kDeadline) print(charge_.deadline_notice);
+    if (out_of_memory && !charge_.memory_event_is_eventfd) {
+      const timespec pause = sys::to_timespec(kTimeToReadCounter);
+      ::ppoll(nullptr, 0, &pause, nullptr);
+    }
     ::_exit(progress_.status);
   }
 
