@@ -130,12 +130,12 @@ def test_the_deb_gives_a_fresh_machine_hardened_containers(packages, busybox_arc
 
 @pytest.mark.long
 def test_a_clone_builds_installs_and_runs(workdir, bundle):
-    source, build, prefix = (workdir / name for name in ("source", "build", "prefix"))
+    source, build, prefix = (workdir / name for name in ("source", "source/build", "prefix"))
     run("git", "clone", "--upload-pack=git -c safe.directory='*' upload-pack", programs.CHECKOUT.as_uri(), source)
     run("cmake", "-S", source, "-B", build, "-G", "Ninja")
     run("cmake", "--build", build, "--parallel", os.cpu_count(), timeout=3600)
     run("cmake", "--install", build, "--prefix", prefix)
-    run("rm", "-r", source, build)
+    run("rm", "-r", source)
     assert missing_from(prefix) == []
     runtime = Runtime(prefix / "bin/cordon-runtime", workdir)
     assert runtime.run(bundle.shell(probes.CONFINEMENT)).checked().stdout == probes.CONFINED

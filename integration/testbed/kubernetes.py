@@ -6,13 +6,14 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, cast
 
-from . import artefacts, debian, guest
+from . import artefacts, debian, guest, programs
 from .bundle import Json
 from .engine import IMAGE
 from .guest import Guest
 from .process import Result, Word, unique, wait_for
 
 PREFIX = Path("/opt/kubernetes")
+MANIFESTS = programs.CHECKOUT / "config/kubernetes"
 
 FILES = {
     "etc/systemd/system/docker.service": "",  # an empty unit is a masked one
@@ -23,10 +24,6 @@ cni.bin_dir = "/usr/lib/cni"
 [plugins."io.containerd.grpc.v1.cri".containerd.runtimes.runc]
 runtime_type = "io.containerd.runc.v2"
 options = {{ SystemdCgroup = true }}
-[plugins."io.containerd.grpc.v1.cri".containerd.runtimes.cordon]
-runtime_type = "io.containerd.runc.v2"
-pod_annotations = ["dev.cordon.*"]
-options = {{ SystemdCgroup = true, BinaryName = "{guest.RUNTIME}" }}
 """,
     "etc/cni/net.d/10-pods.conflist": json.dumps({
         "cniVersion": "1.0.0", "name": "pods",
@@ -67,15 +64,21 @@ class Cluster:
         self.kubectl("create", "--validate=false", "-f", "-", stdin=json.dumps(manifest))
         return str(manifest["metadata"]["name"])
 
+    def get(self, path: str, **how: Any) -> str:
+        """Reads /api/v1/PATH through the guest's proxy. Starting kubectl would take seconds."""
+        return self.guest.execute("busybox", "wget", "-qO-", f"http://127.0.0.1:8001/api/v1/{path}", **how).stdout
+
+    def status(self, name: str) -> Json:
+        return cast(Json, json.loads(self.get(f"namespaces/default/pods/{name}"))["status"])
+
     def wait_for_phase(self, name: str, *phases: str) -> Json:
         """Returns the Pod's status once it is in one of the phases."""
         def reached() -> Json | None:
-            found = self.kubectl("get", "--raw", f"/api/v1/namespaces/default/pods/{name}")
-            status = json.loads(found.stdout)["status"]
-            return cast(Json, status) if status["phase"] in phases else None
+            status = self.status(name)
+            return status if status["phase"] in phases else None
 
         try:
-            return wait_for(reached, f"{name} to be {' or '.join(phases)}", guest.TIMEOUT, interval=2)
+            return wait_for(reached, f"{name} to be {' or '.join(phases)}", 2 * guest.TIMEOUT, interval=2)
         except AssertionError as error:
             raise AssertionError(f"{error}\n{self.kubectl('describe', 'pod', name).stdout}") from None
 
@@ -97,12 +100,12 @@ class Cluster:
 @contextmanager
 def boot(folder: Path, saved_image: Path) -> Iterator[Cluster]:
     with debian.boot("debian13", folder, FILES, exports={PREFIX: artefacts.kubernetes()}) as machine:
+        machine.run("cordon install containerd && systemctl restart containerd")
         machine.execute("ctr", "--namespace=k8s.io", "image", "import", machine.put(saved_image))
         machine.execute("/opt/testbed/kubernetes", debian.ADDRESS)
         cluster = Cluster(machine)
-        wait_for(lambda: "kubelet is posting ready status" in cluster.kubectl(
-            "get", "--raw", "/api/v1/nodes/node", check=False).stdout, "the node to be ready", 600, interval=5)
+        wait_for(lambda: "kubelet is posting ready status" in cluster.get("nodes/node", check=False),
+                 "the node to be ready", 600, interval=5)
         cluster.add_namespace_defaults("default")
-        cluster.create({"apiVersion": "node.k8s.io/v1", "kind": "RuntimeClass", "metadata": {"name": "cordon"},
-                        "handler": "cordon"})
+        cluster.kubectl("create", "--validate=false", "-f", machine.put(MANIFESTS / "runtime-class.yaml"))
         yield cluster
