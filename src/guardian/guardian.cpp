@@ -1,10 +1,12 @@
 #include "guardian/guardian.h"
 
 #include <poll.h>
+#include <sys/ioctl.h>
 #include <sys/signalfd.h>
 #include <sys/timerfd.h>
 #include <sys/wait.h>
 
+#include <algorithm>
 #include <csignal>
 #include <cstddef>
 
@@ -46,12 +48,12 @@ class Guardian {
         if (errno != EINTR) finish(Ending::kFailed, report::kStatusFailure);
         continue;
       }
-      if (is_ready(kTimer)) finish(Ending::kDeadline, report::kStatusDeadline);
+      if (is_ready(kTimer)) hear_timer();
       if (is_ready(kMemory) || rechecks_left_ > 0) check_memory();
       if (is_ready(kSignals)) take_signals();
       if (more_to_reap_) reap();
+      if (is_ready(kCaller)) hear_caller();  // first, so that the workload can start in the foreground
       if (is_ready(kGate)) start();
-      if (is_ready(kCaller)) hear_caller();
     }
   }
 
@@ -72,9 +74,48 @@ class Guardian {
   }
 
   void hear_caller() {
-    if (!read_byte(charge_.caller)) finish(Ending::kFailed, report::kStatusFailure);
+    Order order;
+    const ssize_t size = ::read(charge_.caller.get(), &order, sizeof order);
+    if (size <= 0) finish(Ending::kFailed, report::kStatusFailure);
+    if (size == sizeof order) return obey(order);
     watched_[kGate].fd = charge_.gate.get();
     if (!charge_.ends_with_caller) stop_watching(kCaller);
+  }
+
+  void obey(Order order) {
+    if (order.kind == Order::Kind::kGiveTerminal) {
+      ::ioctl(charge_.terminal.get(), TIOCSPGRP, &charge_.workload);
+      return;
+    }
+    signal_workload(order.signal, order.kind == Order::Kind::kSignalJob);
+    if (!charge_.grace.after_signal || !asks_to_end(order.signal)) return;
+    kill_at_ = std::min(kill_at_, sys::time_since_boot().nanoseconds + charge_.grace.after_signal->nanoseconds);
+    if (progress_.started_at != 0) set_timer();
+  }
+
+  void signal_workload(int signal, bool whole_job) const {
+    const pid_t target = whole_job ? -charge_.workload : charge_.workload;
+    ::kill(command_status_ ? -1 : target, signal);
+  }
+
+  [[nodiscard]] int64_t next_expiry() const {
+    return std::min(kill_at_, progress_.deadline_at + (is_overdue_ ? charge_.grace.after_deadline.nanoseconds : 0));
+  }
+
+  void set_timer() {
+    const itimerspec expiry{.it_value = sys::to_timespec({next_expiry()})};
+    if (::timerfd_settime(charge_.timer.get(), TFD_TIMER_ABSTIME, &expiry, nullptr) < 0) {
+      finish(Ending::kFailed, report::kStatusFailure);
+    }
+  }
+
+  void hear_timer() {
+    const int64_t now = sys::time_since_boot().nanoseconds;
+    is_overdue_ = now >= progress_.deadline_at;
+    if (now >= next_expiry()) finish(Ending::kSignaled, 128 + SIGKILL);
+    ::kill(-1, SIGTERM);
+    ::kill(-1, SIGCONT);
+    set_timer();
   }
 
   void start() {
@@ -83,10 +124,7 @@ class Guardian {
     progress_.started_at = sys::time_since_boot().nanoseconds;
     if (charge_.deadline) {
       progress_.deadline_at = progress_.started_at + charge_.deadline->nanoseconds;
-      const itimerspec expiry{.it_value = sys::to_timespec({progress_.deadline_at})};
-      if (::timerfd_settime(charge_.timer.get(), TFD_TIMER_ABSTIME, &expiry, nullptr) < 0) {
-        finish(Ending::kFailed, report::kStatusFailure);
-      }
+      set_timer();
     }
     // `resume` relies on the stored deadline, so nothing runs without it.
     if (!store_progress()) finish(Ending::kFailed, report::kStatusFailure);
@@ -110,7 +148,7 @@ class Guardian {
       const int fd = charge_.memory_event.get();
       const ssize_t size = charge_.memory_event_is_eventfd ? ::read(fd, ignored.data(), ignored.size())
                                                            : ::pread(fd, ignored.data(), ignored.size(), 0);
-      if (size < 0) finish(Ending::kFailed, report::kStatusFailure);
+      if (size <= 0) finish(Ending::kFailed, report::kStatusFailure);
       if (charge_.memory_event_is_eventfd) rechecks_left_ = kRechecks;
     }
     if (oom_killed()) finish(Ending::kMemoryLimit, report::kStatusMemoryLimit);
@@ -124,7 +162,7 @@ class Guardian {
       if (signal == SIGCHLD) {
         more_to_reap_ = true;
       } else {
-        ::kill(charge_.workload, signal);
+        signal_workload(signal, false);
       }
     }
   }
@@ -133,10 +171,22 @@ class Guardian {
     constexpr int kBatch = 32;
     for (int i = 0; i < kBatch && more_to_reap_; ++i) {
       int status = 0;
-      const pid_t pid = ::wait4(-1, &status, WNOHANG | __WALL, nullptr);
+      const pid_t pid = ::wait4(-1, &status, WNOHANG | __WALL | (charge_.reports_stops ? WUNTRACED : 0), nullptr);
       more_to_reap_ = pid > 0;
-      // A workload that called PTRACE_TRACEME reports its stops here too.
-      if (pid == charge_.workload && !WIFSTOPPED(status)) finish(ending_of(status), sys::exit_status_of(status));
+      if (pid == charge_.workload && !command_status_) hear_of_command(status);
+      if (command_status_ && (pid < 0 || !(charge_.waits_for_descendants || is_overdue_))) {
+        finish(ending_of(*command_status_), sys::exit_status_of(*command_status_));
+      }
+    }
+  }
+
+  // A workload that called PTRACE_TRACEME reports its stops unasked.
+  void hear_of_command(int wait_status) {
+    if (!WIFSTOPPED(wait_status)) {
+      command_status_ = wait_status;
+    } else if (charge_.reports_stops) {
+      const auto signal = static_cast<char>(WSTOPSIG(wait_status));
+      write_text(charge_.caller, {&signal, 1});
     }
   }
 
@@ -165,6 +215,10 @@ class Guardian {
   [[noreturn]] void finish(Ending ending, int status) {
     // The quota would otherwise throttle the killed processes' exits.
     if (::kill(-1, SIGKILL) == 0) write_text(charge_.cpu_quota, charge_.no_quota.view());
+    if (is_overdue_) {
+      ending = Ending::kDeadline;
+      status = report::kStatusDeadline;
+    }
     const bool out_of_memory = oom_killed();
     progress_.ended_at = sys::time_since_boot().nanoseconds;
     progress_.ending = out_of_memory ? Ending::kMemoryLimit : ending;
@@ -182,6 +236,9 @@ class Guardian {
   const Charge& charge_;
   std::array<pollfd, kSlots> watched_{};
   report::Progress progress_;
+  std::optional<int> command_status_;  // as wait4 gave it
+  int64_t kill_at_ = INT64_MAX;        // the end of the grace after a signal
+  bool is_overdue_ = false;
   int rechecks_left_ = 0;
   bool more_to_reap_ = false;
 };

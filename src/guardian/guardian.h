@@ -3,10 +3,12 @@
 #include <sys/types.h>
 
 #include <array>
+#include <csignal>
 #include <optional>
 #include <string_view>
 
 #include "base/units.h"
+#include "spec/invocation.h"
 #include "sys/fd.h"
 
 namespace cordon::guardian {
@@ -23,19 +25,39 @@ class ShortText {
   size_t size_ = 0;
 };
 
+// What the `cordon` command may send once the container is committed. In return it gets a byte, the signal's number,
+// each time that the first process stops.
+struct Order {
+  enum class Kind : uint8_t {
+    kSignalCommand,
+    kSignalJob,     // the first process's group, as a terminal would
+    kGiveTerminal,  // puts that group in the foreground
+  };
+  Kind kind = Kind::kSignalCommand;
+  uint8_t signal = 0;
+};
+
+constexpr bool asks_to_end(int signal) {
+  return signal == SIGTERM || signal == SIGINT || signal == SIGHUP || signal == SIGQUIT;
+}
+
 // All that the guardian knows and holds. None of the descriptors is a folder.
 struct Charge {
   pid_t workload = 0;
   std::optional<Duration> deadline;  // absent only for a Pod's sandbox
   bool ends_with_caller = false;
+  bool reports_stops = false;
+  bool waits_for_descendants = false;
+  spec::Grace grace;
 
-  sys::BorrowedFd caller;   // one message commits the container; its end without one abandons it
-  sys::BorrowedFd gate;     // a byte starts the workload
-  sys::BorrowedFd link;     // non-blocking; releases the workload, which answers only if it cannot run its command
-  sys::BorrowedFd signals;  // a non-blocking signalfd of every signal
-  sys::BorrowedFd timer;    // a timerfd on the boot clock
-  sys::BorrowedFd record;   // holds the report::RunRecord
-  sys::BorrowedFd notices;  // the container's stderr or terminal
+  sys::BorrowedFd caller;    // one message commits the container; its end without one abandons it
+  sys::BorrowedFd gate;      // a byte starts the workload
+  sys::BorrowedFd link;      // non-blocking; releases the workload, which answers only if it cannot run its command
+  sys::BorrowedFd signals;   // a non-blocking signalfd of every signal
+  sys::BorrowedFd timer;     // a timerfd on the boot clock
+  sys::BorrowedFd record;    // holds the report::RunRecord
+  sys::BorrowedFd notices;   // the container's stderr or terminal
+  sys::BorrowedFd terminal;  // the container's, if it has one
   sys::BorrowedFd memory_event, oom_counter, cpu_quota;  // as in cgroup::Watch
   bool memory_event_is_eventfd = false;
 

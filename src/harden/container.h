@@ -109,6 +109,10 @@ struct Container {
   std::optional<spec::SeccompProfile> seccomp;
   spec::Hooks hooks;
   ExecDefaults exec_defaults;
+  std::optional<spec::Invocation> invocation;  // only for the `cordon` command
+
+  [[nodiscard]] bool uses_host_network() const { return invocation && invocation->network; }
+  [[nodiscard]] bool is_sampled() const { return invocation && invocation->watchdog; }
 };
 
 }  // namespace cordon::harden

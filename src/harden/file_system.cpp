@@ -195,7 +195,7 @@ void record_root_and_kernel(const spec::Spec& spec, Overrides& overrides) {
 Result<FileSystem> harden_file_system(const spec::Spec& spec, const policy::HostPolicy& policy, const HostFacts& facts,
                                       Overrides& overrides) {
   if (facts.resolved_root == "/") return fail("root.path: the host's own root would expose its sockets; use an image");
-  record_root_and_kernel(spec, overrides);
+  if (!spec.invocation) record_root_and_kernel(spec, overrides);
   FileSystem file_system{.root_path = facts.resolved_root,
                          .masked_paths = united(kMasked, spec.masked_paths),
                          .read_only_paths = united(kReadOnly, spec.read_only_paths),

@@ -22,7 +22,7 @@ void record_unapplied(std::span<const std::string> fields, Overrides& overrides)
 }
 
 void record_the_rest(const spec::Spec& spec, Overrides& overrides) {
-  if (!spec.seccomp) {
+  if (!spec.seccomp && !spec.invocation) {
     overrides.push_back(
         {Clause::kSystemCalls, "linux.seccomp", "none", "Cordon's allow-list", "system calls are always filtered"});
   }
@@ -63,6 +63,7 @@ Result<Container> harden_workload(const spec::Spec& spec, const policy::HostPoli
   TRY_ASSIGN(Container container, harden_common(spec, policy, facts, overrides));
   TRY_ASSIGN(container.lifetime, harden_deadline(spec, policy, overrides));
   container.seccomp = spec.seccomp;
+  if (spec.invocation) apply_invocation(*spec.invocation, policy, container, overrides);
   Process& process = container.process;
   const std::string home = add_scratch_space(container.file_system, spec.process, facts);
   set_variable(process.env, "HOME", home);

@@ -10,6 +10,9 @@
 
 namespace cordon::harden {
 
+// Under the watchdog these count toward RLIMIT_NPROC: `cordon`, the guardian and the watchdog itself.
+inline constexpr uint64_t kOwnProcesses = 3;
+
 // The tightest limits of the cgroups above the container's, and the size of the host.
 struct OuterLimits {
   std::optional<Bytes> memory;

@@ -20,6 +20,10 @@ Result<FileSystem> harden_file_system(const spec::Spec& spec, const policy::Host
 // Adds the default scratch folders around the caller's mounts. Gives the HOME that the process is to have.
 std::string add_scratch_space(FileSystem& file_system, const spec::Process& process, const HostFacts& facts);
 
+// The exceptions that the invoker of `cordon` may make, to a container that has its deadline.
+void apply_invocation(const spec::Invocation& requested, const policy::HostPolicy& policy, Container& container,
+                      Overrides& overrides);
+
 // Sizes every tmpfs, so that filling them all leaves the workload memory to run in.
 void share_memory(FileSystem& file_system, Bytes memory_limit, Overrides& overrides);
 

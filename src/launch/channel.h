@@ -14,6 +14,7 @@ enum class Message : char {
   kCgroup = 'c',    // the cgroup is complete; carries its descriptors
   kBuilt = 'b',     // the mounts are built, and the hooks may run
   kTerminal = 't',  // carries the terminal to the guardian
+  kProc = 's',      // carries the container's procfs, for the watchdog to sample
   kReady = 'r',
   kFailure = 'f',
 };

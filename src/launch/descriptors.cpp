@@ -75,10 +75,10 @@ Result<sys::Fd> open_terminal(sys::BorrowedFd devpts, const harden::Process& pro
   return terminal;
 }
 
-Result<> prepare_stdio(sys::BorrowedFd terminal, const spec::User& user) {
+Result<> prepare_stdio(sys::BorrowedFd terminal, const spec::User& user, std::array<bool, 3> terminal_streams) {
   for (int fd = 0; fd < kFirstPreserved; ++fd) {
-    TRY(terminal ? sys::check(::dup2(terminal.get(), fd), "attach the terminal")
-                 : prepare_inherited(sys::BorrowedFd(fd), user));
+    TRY(terminal && terminal_streams.at(fd) ? sys::check(::dup2(terminal.get(), fd), "attach the terminal")
+                                            : prepare_inherited(sys::BorrowedFd(fd), user));
   }
   return {};
 }

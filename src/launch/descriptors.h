@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <initializer_list>
 
 #include "harden/container.h"
@@ -13,7 +14,8 @@ namespace cordon::launch {
 Result<sys::Fd> open_terminal(sys::BorrowedFd devpts, const harden::Process& process, sys::BorrowedFd console_socket);
 
 // Inside the container's root, while still privileged. `terminal` is absent when the process has none.
-Result<> prepare_stdio(sys::BorrowedFd terminal, const spec::User& user);
+Result<> prepare_stdio(sys::BorrowedFd terminal, const spec::User& user,
+                       std::array<bool, 3> terminal_streams = {true, true, true});
 
 // Leaves the caller's session, and takes stdin as the controlling terminal when it is the container's own.
 Result<> start_session(bool has_terminal);

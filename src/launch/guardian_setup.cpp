@@ -1,5 +1,6 @@
 #include <grp.h>
 #include <sched.h>
+#include <sys/ioctl.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/signalfd.h>
@@ -93,8 +94,24 @@ Result<> take_terminal(Setup& setup) {
   if (!setup.plan->process.terminal) return {};
   TRY_ASSIGN(sys::Packet packet, expect(setup.charge.link, Message::kTerminal));
   if (packet.fds.empty()) return fail("the terminal did not arrive");
-  setup.charge.notices = keep(std::move(packet.fds.front()));
+  setup.charge.terminal = keep(std::move(packet.fds.front()));
+  const auto& invocation = setup.plan->invocation;
+  if (!invocation || invocation->terminal_streams[STDERR_FILENO]) setup.charge.notices = setup.charge.terminal;
   return {};
+}
+
+// The kernel ignores Ctrl-Z for a group with no parent in its session, so under `cordon` the guardian leads it.
+Result<> lead_session(Setup& setup) {
+  const auto& invocation = setup.plan->invocation;
+  if (!invocation) return {};
+  guardian::Charge& charge = setup.charge;
+  charge.reports_stops = true;
+  charge.waits_for_descendants = invocation->descendants.has_value();
+  charge.grace = invocation->grace;
+  TRY(sys::check(::fcntl(setup.channel.get(), F_SETFL, O_NONBLOCK), "report stops without waiting"));
+  TRY(sys::check(::setpgid(charge.workload, charge.workload), "make the workload's process group"));
+  if (!charge.terminal || !invocation->has_controlling_terminal) return {};
+  return sys::check(::ioctl(charge.terminal.get(), TIOCSCTTY, 0), "take the terminal");
 }
 
 Result<> write_charge(Setup& setup) {
@@ -143,9 +160,9 @@ Result<> take_own_name(Setup& /*setup*/) {
 
 Result<> close_the_rest(Setup& setup) {
   const guardian::Charge& charge = setup.charge;
-  std::array kept{charge.caller.get(),      charge.gate.get(),     charge.link.get(),    charge.signals.get(),
-                  charge.timer.get(),       charge.record.get(),   charge.notices.get(), charge.memory_event.get(),
-                  charge.oom_counter.get(), charge.cpu_quota.get()};
+  std::array kept{charge.caller.get(),      charge.gate.get(),      charge.link.get(),    charge.signals.get(),
+                  charge.timer.get(),       charge.record.get(),    charge.notices.get(), charge.memory_event.get(),
+                  charge.oom_counter.get(), charge.cpu_quota.get(), charge.terminal.get()};
   return sys::close_all_except(0, kept);
 }
 
@@ -156,6 +173,7 @@ constexpr Step<Setup> kSteps[] = {
     {"", gain_advantage},
     {"", join_cgroup},
     {"", take_terminal},
+    {"prepare the guardian", lead_session},
     {"prepare the guardian", write_charge},
     {"confine the guardian", drop_privileges},
     {"confine the guardian", take_own_name},

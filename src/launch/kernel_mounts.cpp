@@ -109,11 +109,11 @@ Result<> mount_console(NewRoot& root, const Devices& devices, sys::BorrowedFd te
   return root.attach_read_only_copy(terminal, point, kNoPrograms);
 }
 
-Result<sys::Fd> mount_sys(NewRoot& root) {
-  TRY_ASSIGN(sys::Fd sysfs, sys::new_file_system("sysfs", {}, kInert | MOUNT_ATTR_RDONLY));
+Result<sys::Fd> new_sysfs() { return sys::new_file_system("sysfs", {}, kInert | MOUNT_ATTR_RDONLY); }
+
+Result<> mount_sys(NewRoot& root, sys::BorrowedFd sysfs) {
   TRY_ASSIGN(const sys::Fd point, make_real_folder(root.fd(), "sys"));
-  TRY(sys::attach_tree(sysfs, point));
-  return sysfs;
+  return sys::attach_tree(sysfs, point);
 }
 
 Result<> mount_cgroups(NewRoot& root, sys::BorrowedFd sysfs, std::span<const cgroup::View> views) {

@@ -23,8 +23,9 @@ struct Devices {
 Result<Devices> mount_dev(NewRoot& root);
 Result<> mount_console(NewRoot& root, const Devices& devices, sys::BorrowedFd terminal);
 
-// sysfs shows the network namespace of whoever mounts it.
-Result<sys::Fd> mount_sys(NewRoot& root);
+// sysfs shows the network namespace of whoever makes it.
+Result<sys::Fd> new_sysfs();
+Result<> mount_sys(NewRoot& root, sys::BorrowedFd sysfs);
 
 // Each view's descriptor is a detached, read-only tree.
 Result<> mount_cgroups(NewRoot& root, sys::BorrowedFd sysfs, std::span<const cgroup::View> views);

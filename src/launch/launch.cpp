@@ -8,6 +8,7 @@
 #include "launch/channel.h"
 #include "launch/confine.h"
 #include "launch/hooks.h"
+#include "launch/host_network.h"
 #include "launch/shield.h"
 #include "launch/steps.h"
 #include "sys/file.h"
@@ -25,6 +26,7 @@ struct Oversight {
   std::vector<sys::Fd> cgroup_tasks;
   pid_t workload = 0;
   std::string membership;  // before the hooks
+  Watchdog watchdog;
 };
 
 Result<Birth> prepare(Request& request) {
@@ -37,11 +39,14 @@ Result<Birth> prepare(Request& request) {
   if (!container.namespaces.user) {
     TRY_ASSIGN(birth.network, std::move(network));
   }
+  if (container.uses_host_network()) {
+    TRY_ASSIGN(birth.trees.sysfs, new_sysfs_of(birth.network));
+  }
   TRY_ASSIGN(birth.trees.binds, prepare_binds(container, request.handles.sources));
   request.handles = {};
   TRY_ASSIGN(birth.guardian_channel, sys::make_packet_pair());
   TRY_ASSIGN(birth.workload_channel, sys::make_packet_pair());
-  birth.guardian_waits = container.namespaces.user || request.cgroup.needs_adoption();
+  birth.guardian_waits = container.namespaces.user || (!container.is_sampled() && request.cgroup.needs_adoption());
   return birth;
 }
 
@@ -79,7 +84,9 @@ Result<> admit_workload(Oversight& oversight) {
 }
 
 Result<> admit_guardian(Oversight& oversight) {
-  TRY_ASSIGN(const cgroup::Watch watch, oversight.request.cgroup.watch());
+  const Request& request = oversight.request;
+  TRY_ASSIGN(const cgroup::Watch watch,
+             request.plan->is_sampled() ? oversight.watchdog.watch() : request.cgroup.watch());
   const std::array files{watch.memory_event.get(), watch.oom_counter.get(), watch.cpu_quota.get()};
   return CgroupMessage::send(oversight.guardian_channel, oversight.cgroup_tasks, watch.no_quota, files);
 }
@@ -116,7 +123,7 @@ Result<> verify_and_record(Oversight& oversight) {
   const bool has_hooks = request.plan.has_create_hooks();
   if (has_hooks)
     TRY(await(oversight.workload_channel, Message::kReady).and_then([&] { return expect_in_cgroup(oversight); }));
-  TRY(in_context("verify the limits", request.cgroup.verify(request.plan->limits)));
+  if (!request.plan->is_sampled()) TRY(in_context("verify the limits", request.cgroup.verify(request.plan->limits)));
   std::array<ProcessId, 2> processes;
   TRY_ASSIGN(processes[0], sys::identify_process(oversight.guardian.pid));
   TRY_ASSIGN(processes[1], sys::identify_process(oversight.workload));
@@ -126,15 +133,26 @@ Result<> verify_and_record(Oversight& oversight) {
       "store the container's pids");
 }
 
-constexpr Step<Oversight> kSteps[] = {
-    {"", place_guardian},
-    {"", complete_cgroup},
+Result<> await_guardian(Oversight& oversight) { return await(oversight.guardian_channel, Message::kReady); }
+
+Result<> start_watchdog(Oversight& oversight) {
+  TRY_ASSIGN(const sys::Packet packet, expect(oversight.workload_channel, Message::kProc));
+  if (packet.fds.empty()) return fail("the container's procfs did not arrive");
+  return oversight.watchdog.start(packet.fds.front(), oversight.guardian.pidfd, oversight.request.plan->limits);
+}
+
+constexpr Step<Oversight> kSampledSteps[] = {
     {"", meet_workload},
-    {"", admit_workload},
+    {"", [](Oversight& oversight) { return CgroupMessage::send(oversight.workload_channel, {}, "", {}); }},
     {"", admit_guardian},
-    {"", [](Oversight& oversight) { return await(oversight.guardian_channel, Message::kReady); }},
-    {"", run_runtime_hooks},
+    {"", start_watchdog},
+    {"", await_guardian},
     {"", verify_and_record},
+};
+
+constexpr Step<Oversight> kSteps[] = {
+    {"", place_guardian}, {"", complete_cgroup}, {"", meet_workload},     {"", admit_workload},
+    {"", admit_guardian}, {"", await_guardian},  {"", run_runtime_hooks}, {"", verify_and_record},
 };
 
 // What we saw may be only the echo of a child's failure, whose own words are better.
@@ -158,7 +176,8 @@ Result<> Launched::commit() { return in_context("commit the container", send(cha
 
 Result<Launched> launch(Request request) {
   if (!is_shielded()) return fail("start a container: the runtime's program file is not protected");
-  TRY_ASSIGN(const sys::Fd cgroup, request.cgroup.reserve());
+  const bool is_sampled = request.plan->is_sampled();
+  TRY_ASSIGN(const sys::Fd cgroup, is_sampled ? sys::Fd() : request.cgroup.reserve());
   TRY_ASSIGN(Birth birth, prepare(request));
   TRY_ASSIGN(sys::Child guardian, spawn_guardian(birth, cgroup));
   // These are the container's now, and its death must read as their end.
@@ -171,9 +190,9 @@ Result<Launched> launch(Request request) {
 
   Oversight oversight{request, guardian, birth.guardian_channel.near, birth.workload_channel.near,
                       birth.guardian_waits};
-  if (Result<> done = run_steps(kSteps, oversight); !done)
+  if (Result<> done = is_sampled ? run_steps(kSampledSteps, oversight) : run_steps(kSteps, oversight); !done)
     return Failure(end_and_explain(oversight, std::move(done.error())));
-  return Launched(std::move(guardian), std::move(birth.guardian_channel.near));
+  return Launched(std::move(guardian), std::move(birth.guardian_channel.near), std::move(oversight.watchdog));
 }
 
 }  // namespace cordon::launch

@@ -6,6 +6,7 @@
 #include "cgroup/cgroup.h"
 #include "launch/gate.h"
 #include "launch/private_network.h"
+#include "launch/watchdog.h"
 #include "plan/plan.h"
 #include "report/run_record.h"
 #include "seccomp/filter.h"
@@ -38,15 +39,21 @@ struct Request {
 // A container that is built and verified. Unless it is committed, it ends by itself when this or its caller does.
 class Launched {
  public:
-  Launched(sys::Child guardian, sys::Fd channel) : guardian_(std::move(guardian)), channel_(std::move(channel)) {}
+  Launched(sys::Child guardian, sys::Fd channel, Watchdog watchdog)
+      : guardian_(std::move(guardian)), channel_(std::move(channel)), watchdog_(std::move(watchdog)) {}
 
   // Lets the container wait at its gate. Call it when all that describes the container is stored.
   Result<> commit();
   [[nodiscard]] const sys::Child& guardian() const { return guardian_; }
 
+  // For the `cordon` command: see guardian::Order.
+  [[nodiscard]] sys::BorrowedFd channel() const { return channel_; }
+  Watchdog& watchdog() { return watchdog_; }
+
  private:
   sys::Child guardian_;
   sys::Fd channel_;
+  Watchdog watchdog_;
 };
 
 // Call it once, before anything else that leads to launch or exec, while there is one thread.

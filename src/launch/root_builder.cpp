@@ -4,6 +4,7 @@
 #include <sys/statvfs.h>
 #include <sys/utsname.h>
 
+#include "base/path.h"
 #include "base/text.h"
 #include "harden/destinations.h"
 #include "launch/bind_mount.h"
@@ -51,7 +52,8 @@ Result<sys::Fd> prepare_root(sys::BorrowedFd image) {
   return tree;
 }
 
-Result<RootBuilder> RootBuilder::begin(const harden::Container& container, sys::Fd root_tree, sys::Fd proc) {
+Result<RootBuilder> RootBuilder::begin(const harden::Container& container, Trees& trees, sys::Fd proc) {
+  sys::Fd root_tree = std::move(trees.root);
   const harden::FileSystem& file_system = container.file_system;
   TRY_ASSIGN(const sys::Fd host, sys::open("/", O_PATH));
   TRY(sys::isolate_tree(host, 0));  // before the first mount, which would otherwise reach the host
@@ -68,7 +70,8 @@ Result<RootBuilder> RootBuilder::begin(const harden::Container& container, sys::
 
   RootBuilder builder(container, std::move(root), std::move(scratch), std::move(proc));
   TRY(mount_proc(builder.root_, builder.proc_));
-  TRY_ASSIGN(builder.sysfs_, mount_sys(builder.root_));
+  TRY_ASSIGN(builder.sysfs_, trees.sysfs ? std::move(trees.sysfs) : new_sysfs());
+  TRY(mount_sys(builder.root_, builder.sysfs_));
   TRY_ASSIGN(builder.devices_, mount_dev(builder.root_));
   TRY_ASSIGN(sys::Fd empty_folder, builder.scratch_.new_folder(0555));
   builder.masks_.emplace(std::move(builder.devices_.null_device), std::move(empty_folder));
@@ -90,6 +93,9 @@ Result<> RootBuilder::add_mounts(std::span<const sys::Fd> binds) {
         mounts[i]);
     if (!mounted) return prefixed("mount " + quote(harden::destination_of(mounts[i])), std::move(mounted.error()));
   }
+  if (container_->invocation) {
+    for (const spec::Link& link : container_->invocation->links) TRY(add_link(link));
+  }
   TRY(in_context("/etc/hosts", add_hosts_file()));
   TRY(in_context("process.cwd", make_in_root(root_.fd(), container_->process.cwd, Shape::kFolder)));
   return {};
@@ -101,6 +107,16 @@ Result<> RootBuilder::add_bind(const harden::Bind& bind, sys::BorrowedFd tree) {
   for (const uint64_t id : ids) root_.ledger().enter(id, bind.attributes, sys::Depth::kAll);
   if (bind.destination == kHosts && !ids.empty()) hosts_mount_id_ = ids.back();
   return {};
+}
+
+Result<> RootBuilder::add_link(const spec::Link& link) {
+  const std::string label = quote(link.path);
+  const std::string name(path::name(link.path));
+  TRY_ASSIGN(const sys::Fd folder,
+             in_context(label, make_in_root(root_.fd(), std::string(path::parent(link.path)), Shape::kFolder)));
+  // One of Cordon's own folders may have the name.
+  if (::symlinkat(link.target.c_str(), folder.get(), name.c_str()) == 0 || errno == EEXIST) return {};
+  return fail_errno("make the link {}", label);
 }
 
 Result<> RootBuilder::add_hosts_file() {

@@ -13,6 +13,7 @@ namespace cordon::launch {
 // Detached trees, made by the runtime with the host's privileges.
 struct Trees {
   sys::Fd root;                // absent for an empty root
+  sys::Fd sysfs;               // only for a workload on the host's network
   std::vector<sys::Fd> binds;  // parallel to spec.mounts
 };
 
@@ -22,7 +23,7 @@ Result<sys::Fd> prepare_root(sys::BorrowedFd image);
 // Builds the container's file system in its new mount namespace. The calls come in the order listed.
 class RootBuilder {
  public:
-  static Result<RootBuilder> begin(const harden::Container& container, sys::Fd root_tree, sys::Fd proc);
+  static Result<RootBuilder> begin(const harden::Container& container, Trees& trees, sys::Fd proc);
 
   [[nodiscard]] sys::BorrowedFd devpts() const { return devices_.devpts; }
   Result<> add_console(sys::BorrowedFd terminal) { return mount_console(root_, devices_, terminal); }
@@ -41,6 +42,7 @@ class RootBuilder {
       : container_(&container), root_(std::move(root)), scratch_(std::move(scratch)), proc_(std::move(proc)) {}
 
   Result<> add_bind(const harden::Bind& bind, sys::BorrowedFd tree);
+  Result<> add_link(const spec::Link& link);
   Result<> add_hosts_file();
   [[nodiscard]] Result<std::string> read_mount_table() const;
 

@@ -11,6 +11,7 @@
 #include "launch/confine.h"
 #include "launch/descriptors.h"
 #include "launch/hooks.h"
+#include "launch/host_network.h"
 #include "launch/shield.h"
 #include "launch/steps.h"
 #include "sys/file.h"
@@ -41,6 +42,7 @@ Result<> leave_guardian(Setup& setup) {
 }
 
 Result<> enter_network(Setup& setup) {
+  if (setup.plan->uses_host_network()) return {};
   if (!setup.birth.network) return enter_new_network();
   return sys::check(::setns(setup.birth.network.get(), CLONE_NEWNET), "join it");
 }
@@ -79,9 +81,17 @@ Result<> write_settings(Setup& setup) {
   return {};
 }
 
+Result<> show_watchdog(Setup& setup) {
+  return setup.plan->is_sampled() ? send(setup.channel, Message::kProc, {}, std::array{setup.proc.get()}) : Result<>();
+}
+
+Result<> verify_network(Setup& setup) {
+  return setup.plan->uses_host_network() ? shut_out_abstract_sockets() : expect_only_loopback();
+}
+
 Result<> begin_root(Setup& setup) {
   TRY_ASSIGN(sys::Fd proc, sys::duplicate(setup.proc));
-  TRY_ASSIGN(setup.builder, RootBuilder::begin(*setup.plan, std::move(setup.birth.trees.root), std::move(proc)));
+  TRY_ASSIGN(setup.builder, RootBuilder::begin(*setup.plan, setup.birth.trees, std::move(proc)));
   return {};
 }
 
@@ -118,8 +128,12 @@ Result<> prepare_descriptors(Setup& setup) {
   const Request& request = setup.birth.request;
   const harden::Process& process = setup.plan->process;
   TRY(request_security_labels(setup.proc, process));
-  TRY(prepare_stdio(setup.terminal, process.user));
-  TRY(start_session(process.terminal));
+  if (const auto& invocation = setup.plan->invocation) {
+    TRY(prepare_stdio(setup.terminal, process.user, invocation->terminal_streams));
+  } else {
+    TRY(prepare_stdio(setup.terminal, process.user));
+    TRY(start_session(process.terminal));
+  }
   return close_other_descriptors(request.attachment, {setup.channel, setup.link, request.gate.workload_reports});
 }
 
@@ -136,6 +150,7 @@ constexpr Step<Setup> kSteps[] = {
     {"enter the user namespace", own_the_namespace},
     {"", set_names},
     {"", write_settings},
+    {"", show_watchdog},
     {"build the root", begin_root},
     {"make the terminal", make_terminal},
     {"", [](Setup& setup) { return setup.builder->add_mounts(setup.birth.trees.binds); }},
@@ -143,7 +158,7 @@ constexpr Step<Setup> kSteps[] = {
     {"restrict", [](Setup& setup) { return setup.builder->restrict(); }},
     {"", run_create_hooks},
     {"enter the root", [](Setup& setup) { return setup.builder->enter(); }},
-    {"verify the network", [](Setup&) { return expect_only_loopback(); }},
+    {"verify the network", verify_network},
     {"", prepare_descriptors},
     {"", [](Setup& setup) { return confine(setup.plan->process); }},
     {"", find_command},  // as the workload's user, whose rights decide

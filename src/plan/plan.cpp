@@ -8,6 +8,8 @@ std::string notice(std::string_view event, const std::string& ceiling_origin) {
   return cordon::format("cordon: {} ({})\n", event, ceiling_origin);
 }
 
+bool is_quiet(const harden::Container& container) { return container.invocation && container.invocation->is_quiet; }
+
 }  // namespace
 
 Plan::Plan(harden::Hardened<harden::Container> hardened) : hardened_(std::move(hardened)) {}
@@ -19,14 +21,16 @@ bool Plan::has_create_hooks() const {
 
 std::string Plan::deadline_notice() const {
   const auto* deadline = std::get_if<harden::Deadline>(&hardened_->lifetime);
-  if (deadline == nullptr) return {};
+  if (deadline == nullptr || is_quiet(*hardened_)) return {};
   return notice(cordon::format("the deadline of {} has passed", deadline->after_start.text()),
                 deadline->ceiling_origin);
 }
 
 std::string Plan::memory_notice() const {
+  if (is_quiet(*hardened_)) return {};
   const harden::Limits& limits = hardened_->limits;
-  return notice(cordon::format("the memory limit of {} was exceeded", limits.memory.text()),
+  return notice(cordon::format("the memory limit of {} was exceeded{}", limits.memory.text(),
+                               hardened_->is_sampled() ? " (sampled)" : ""),
                 limits.memory_ceiling_origin);
 }
 

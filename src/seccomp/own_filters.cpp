@@ -162,6 +162,7 @@ constexpr Assembler assemble_guardian_filter() {
       {__NR_ppoll, __NR_read, __NR_pread64, __NR_write, __NR_pwrite64, __NR_close, __NR_fcntl, __NR_wait4, __NR_kill,
        __NR_timerfd_settime, __NR_clock_gettime, __NR_restart_syscall, __NR_rt_sigreturn, __NR_exit_group},
       kAllow);
+  calls.set({__NR_ioctl}, choose(code, 1, {{TIOCSPGRP, kAllow}}, kKill));
   code.dispatch(calls.ranges());
   return code;
 }

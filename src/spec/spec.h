@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/identity.h"
+#include "spec/invocation.h"
 #include "spec/mount.h"
 #include "spec/process.h"
 #include "spec/resources.h"
@@ -60,6 +61,8 @@ struct Spec {
   std::vector<std::string> masked_paths, read_only_paths;
   std::string mount_label;
   std::optional<unsigned long> personality;  // PER_LINUX or PER_LINUX32
+
+  std::optional<Invocation> invocation;
 
   // Fields that were set and that Cordon does not apply, such as "linux.intelRdt".
   std::vector<std::string> unapplied_fields;

@@ -200,6 +200,8 @@ TEST(GuardianFilter, AllowsItsCallsAndKillsOnAnyOther) {
               allowed.count(number) ? SECCOMP_RET_ALLOW : SECCOMP_RET_KILL_PROCESS);
   }
   EXPECT_EQ(outcome_under({guardian_filter()}, call(SYS_close, -1)), EBADF);
+  EXPECT_EQ(outcome_under({guardian_filter()}, call(SYS_ioctl, -1, TIOCSPGRP)), EBADF);
+  EXPECT_EQ(outcome_under({guardian_filter()}, call(SYS_ioctl, -1, TIOCSTI)), kKilled);
   EXPECT_EQ(unfiltered(call(SYS_getpid)), 0);
   EXPECT_EQ(outcome_under({guardian_filter()}, call(SYS_getpid)), kKilled);
 }
