@@ -101,7 +101,7 @@ std::string help_text(std::string_view command, std::string_view summary, const 
   for (const Flag& flag : syntax.flags) {
     if (flag.help.empty()) continue;
     const std::string letter = flag.letter == 0 ? "" : cordon::format("-{},", flag.letter);
-    flags += cordon::format("  {:4}{:28}{}\n", letter, cordon::format("--{} {}", flag.name, flag.value), flag.help);
+    flags += cordon::format("  {:4}{:27} {}\n", letter, cordon::format("--{} {}", flag.name, flag.value), flag.help);
   }
   const std::string usage = cordon::format("{}{} {}", command, flags.empty() ? "" : " [OPTION]...", syntax.operands);
   return cordon::format("Usage: {}\n{}\n{}{}", trim(usage), summary, flags.empty() ? "" : "\nOptions:\n", flags);

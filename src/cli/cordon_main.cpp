@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "cli/cordon_command.h"
+#include "cli/cordon_run.h"
 #include "cli/entry.h"
 #include "sys/file.h"
 
@@ -10,12 +10,6 @@ namespace {
 constexpr const Command* kCommands[] = {
     &kPlan, &kInspect, &kReport, &kAudit, &kClean, &kInstall, &kUninstall,
 };
-
-std::string overview() {
-  std::string text = "Usage: cordon COMMAND [OPTION]...\nRun and manage hardened containers.\n\nCommands:\n";
-  for (const Command* command : kCommands) text += cordon::format("  {:12}{}\n", command->name, command->summary);
-  return text + "\n`cordon COMMAND --help` lists a command's options, and `cordon --version` gives the version.\n";
-}
 
 Result<int> show(std::string_view text) {
   TRY(print(text));
@@ -30,14 +24,16 @@ Result<int> run_command(const Command& command, std::span<const std::string> wor
 }
 
 Result<int> dispatch(std::span<const std::string> words) {
+  std::vector<int> ignored_signals = find_ignored_signals();
   TRY(enter_process());
   if (words.empty()) return usage_error(fail("no command was given; see cordon --help"));
   const std::string& first = words.front();
-  if (first == "--help" || first == "-h") return show(overview());
+  if (first == "--help" || first == "-h") return help_on({}, kCommands).and_then(show);
   if (first == "--version") return show("cordon version " CORDON_VERSION "\n");
   const auto* found = std::ranges::find(kCommands, first, &Command::name);
-  if (found == std::end(kCommands)) return usage_error(fail("unknown command {}; see cordon --help", quote(first)));
-  return run_command(**found, words.subspan(1));
+  if (found != std::end(kCommands)) return run_command(**found, words.subspan(1));
+  if (first == "help") return help_on(words.subspan(1), kCommands).and_then(show);
+  return run_in_box(words.subspan(first == "run" ? 1 : 0), std::move(ignored_signals));
 }
 
 }  // namespace

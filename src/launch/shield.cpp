@@ -73,14 +73,36 @@ Result<> shield_in_own_mount_namespace() {
   return detach_from(program);
 }
 
-Result<> gain_namespace_privilege() {
-  if (process.shielded) return {};
+namespace {
+
+Result<> enter_own_user_namespace() {
   const std::array uids{IdRange{::geteuid(), ::geteuid(), 1}};
   const std::array gids{IdRange{::getegid(), ::getegid(), 1}};
   TRY(sys::check(::unshare(CLONE_NEWUSER), "make a user namespace, which a user other than root needs"));
   TRY(sys::write_file(sys::kCwd, "/proc/self/setgroups", "deny"));
   TRY(sys::write_id_maps(::getpid(), uids, gids));
   return shield_in_own_mount_namespace();
+}
+
+std::string_view remedy_for_user_namespace(int code) {
+  const auto is_set = [](const char* name, std::string_view value) {
+    return sys::read_file(sys::kCwd, cordon::format("/proc/sys/kernel/{}", name)) == value;
+  };
+  if (code == ENOSPC) return "; raise the sysctl user.max_user_namespaces";
+  if (code != EPERM && code != EACCES) return "";
+  if (is_set("unprivileged_userns_clone", "0\n")) return "; set the sysctl kernel.unprivileged_userns_clone to 1";
+  if (!is_set("apparmor_restrict_unprivileged_userns", "1\n")) return "";
+  return "; AppArmor restricts user namespaces here (kernel.apparmor_restrict_unprivileged_userns), so copy "
+         "share/cordon/apparmor/cordon from Cordon's prefix to /etc/apparmor.d and run `systemctl reload apparmor`";
+}
+
+}  // namespace
+
+Result<> gain_namespace_privilege() {
+  if (process.shielded) return {};
+  auto entered = enter_own_user_namespace();
+  if (!entered) entered.error().message += remedy_for_user_namespace(entered.error().code);
+  return entered;
 }
 
 bool is_shielded() { return process.shielded; }

@@ -38,6 +38,9 @@ Result<> leave_guardian(Setup& setup) {
   release_program_mount();
   ::umask(0);
   TRY(sys::reset_signals());
+  if (setup.plan->invocation) {
+    for (const int signal : setup.plan->invocation->ignored_signals) std::ignore = std::signal(signal, SIG_IGN);
+  }
   return send(setup.channel, Message::kHello);
 }
 

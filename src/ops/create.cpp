@@ -3,6 +3,7 @@
 #include <sys/wait.h>
 
 #include "harden/harden.h"
+#include "ops/attendant.h"
 #include "ops/clock.h"
 #include "ops/describe.h"
 #include "ops/exec.h"
@@ -27,7 +28,8 @@ struct Prepared {
 };
 
 Result<Prepared> prepare(const Context& context, const Job& job) {
-  auto located = cgroup::locate(job.spec.cgroups_path, job.id, context.driver);
+  const bool is_sampled = job.spec.invocation && job.spec.invocation->watchdog;
+  auto located = is_sampled ? cgroup::Location{} : cgroup::locate(job.spec.cgroups_path, job.id, context.driver);
   // The cgroup of a container that has this id is in use, but the id is the cause.
   if (!located && store::Folder::find(context.root, job.id).value_or(std::nullopt))
     return store::already_exists(job.id);
@@ -100,7 +102,8 @@ class Creation {
 
   Result<RunOutcome> wait() {
     const auto forward = [&](int signal) { std::ignore = signal_first_process(*container_, signal); };
-    auto status = foreground_->wait(launched_->guardian(), std::move(terminal_), forward);
+    auto status = attendant_ != nullptr ? attendant_->wait()
+                                        : foreground_->wait(launched_->guardian(), std::move(terminal_), forward);
     if (!status) return undo(std::move(status.error()));
     container_->guardian.reset();
     const report::RunRecord record = container_->folder.read_record().value_or(report::RunRecord{});
@@ -114,7 +117,8 @@ class Creation {
     TRY_ASSIGN(Prepared prepared, prepare(context_, job));
     TRY_ASSIGN(store::State state, initial_state(job, prepared));
     state.origin = origin_of(job, prepared, std::move(history), mode_ == Mode::kForeground && !keep_);
-    if (mode_ == Mode::kForeground) foreground_.emplace();
+    attendant_ = job.attendant;
+    if (mode_ == Mode::kForeground && attendant_ == nullptr) foreground_.emplace();
     TRY_ASSIGN(store::Folder folder, store::Folder::claim(context_.root, job.id));
     container_.emplace(Container{job.id, std::move(folder), std::move(state)});
     return prepared;
@@ -129,6 +133,7 @@ class Creation {
     TRY_ASSIGN(terminal_, connection_->take_terminal());
     TRY(connection_->announce(launched_->guardian()));
     TRY(launched_->commit());
+    if (attendant_ != nullptr) attendant_->meet(*launched_, std::move(terminal_));
     if (mode_ != Mode::kCreate) return release(container, gate);
     container.folder.unlock();
     return {};
@@ -177,6 +182,7 @@ class Creation {
   Mode mode_;
   bool keep_;
   std::optional<Foreground> foreground_;
+  Attendant* attendant_ = nullptr;
   std::optional<Connection> connection_;
   std::optional<Container> container_;
   std::optional<launch::Launched> launched_;

@@ -13,6 +13,8 @@
 // The verbs that make a container. On failure each undoes all that it made.
 namespace cordon::ops {
 
+class Attendant;
+
 // What to run, wherever it came from.
 struct Job {
   ContainerId id;
@@ -21,6 +23,7 @@ struct Job {
   std::string bundle;            // for `state` and for hooks; may be empty
   std::string host_policy_file;  // what `update` passes to load_host_policy
   ConnectionOptions connection;
+  Attendant* attendant = nullptr;  // for `run`: holds the signals and the terminal in its place
 };
 
 // What the verbs below would launch, or their refusal.

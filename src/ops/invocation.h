@@ -11,9 +11,10 @@ struct Invocation {
   Job job;          // with a fresh id, and the host policy in which the budgets have replaced the built-in ceilings
 };
 
-// Reads the host and changes nothing. An error in the request has status 2.
+// Launches nothing. An error in the request has status 2.
 Result<Invocation> make_invocation(const policy::RunRequest& request);
 
 Result<ContainerId> fresh_run_id();
+void set_deadline(Job& job, Duration deadline);
 
 }  // namespace cordon::ops

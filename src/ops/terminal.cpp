@@ -94,10 +94,12 @@ void TerminalRelay::transfer(std::span<const pollfd, kWaits> waits) {
 void TerminalRelay::read_input() {
   const ssize_t size = read_chunk(input_, to_master_);
   input_ended_ = size <= 0 && !is_transient(size);
+  if (on_input) on_input(to_master_);
 }
 
 void TerminalRelay::read_master() {
   const ssize_t size = read_chunk(master_, to_output_);
+  if (on_output) on_output(to_output_);
   if (!drain_allowance_) return;
   if (size <= 0 || *drain_allowance_ < kChunk) {
     master_.reset();

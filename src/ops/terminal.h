@@ -3,6 +3,7 @@
 #include <poll.h>
 #include <termios.h>
 
+#include <functional>
 #include <optional>
 #include <span>
 #include <string>
@@ -29,6 +30,13 @@ class TerminalRelay {
   // Fills in what to wait for, and gives poll's timeout.
   int prepare(std::span<pollfd, kWaits> waits) const;
   void transfer(std::span<const pollfd, kWaits> waits);
+
+  // From now on input comes from there, in whatever mode it is, or from nowhere.
+  void listen_to(sys::BorrowedFd input) { input_ = input; }
+  void type(std::string_view input) { to_master_.append(input); }
+
+  // These see each piece as it is read, and may change it.
+  std::function<void(std::string&)> on_input, on_output;
 
   void resize(spec::ConsoleSize size) const;
 

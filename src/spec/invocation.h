@@ -37,6 +37,7 @@ struct Invocation {
   std::optional<WaitForDescendants> descendants;
   Grace grace;
   std::vector<Link> links;
+  std::vector<int> ignored_signals;        // as under nohup
   std::array<bool, 3> terminal_streams{};  // the standard descriptors that process.terminal replaces
   bool has_controlling_terminal = true;
   bool is_quiet = false;
