@@ -15,7 +15,9 @@ class Files {
  public:
   explicit Files(const Location& location) : location_(location) {}
 
-  [[nodiscard]] bool is_v2() const { return location_.folders.empty() || location_.folders.front().controllers.empty(); }
+  [[nodiscard]] bool is_v2() const {
+    return location_.folders.empty() || location_.folders.front().controllers.empty();
+  }
 
   // Empty when no hierarchy has that controller.
   [[nodiscard]] std::string_view folder_of(std::string_view controller) const;

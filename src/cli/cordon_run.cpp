@@ -7,6 +7,7 @@
 #include "cli/cordon_run_arguments.h"
 #include "cli/entry.h"
 #include "ops/supervise.h"
+#include "report/report_text.h"
 #include "sys/file.h"
 #include "sys/process.h"
 
@@ -69,7 +70,13 @@ Result<int> run_in_box(std::span<const std::string> words, std::vector<int> igno
     invocation.context.on_warning = tell;
     invocation.context.on_overrides = [&](const harden::Overrides& overrides) { tell_overrides(overrides, spec); };
   }
-  return ops::supervise(request, invocation, network);
+  report::Report whole;
+  const bool wants_summary = request.policy.summary.value_or(false);
+  if (wants_summary)
+    invocation.context.on_report = [&](const report::Report& last) { report::add_attempt(whole, last); };
+  Result<int> status = ops::supervise(request, invocation, network);
+  if (wants_summary) tell(report::summary_line(whole));
+  return status;
 }
 
 }  // namespace cordon::cli

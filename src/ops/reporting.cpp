@@ -37,6 +37,7 @@ Report outline_of(const Container& container) {
   if (state.created.empty()) return report;  // `create` died before it had stored anything
   const auto deadline = state.origin.deadline_ns;
   report.limits = plan::limits_of(state.limits, deadline ? std::optional(Duration{*deadline}) : std::nullopt);
+  if (state.cgroup.folders.empty()) report.limits->enforcement = report::Enforcement::kWatchdog;
   return report;
 }
 

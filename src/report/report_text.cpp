@@ -66,6 +66,15 @@ void show_attempts(Page& page, std::span<const Attempt> attempts) {
 
 }  // namespace
 
+std::string summary_line(const Report& report) {
+  const Attempt& overall = report.overall;
+  const bool is_sampled = report.limits && report.limits->enforcement == Enforcement::kWatchdog;
+  return cordon::format("{}, status {}, wall {}, CPU {}, peak memory {}, attempts {}, {} limits",
+                        name_of(overall.outcome), cell_of(overall.status).text, cell_of(overall.usage.wall_time).text,
+                        cell_of(overall.usage.cpu_time).text, cell_of(overall.usage.peak_memory).text,
+                        report.attempts.size(), is_sampled ? "sampled" : "hard");
+}
+
 std::string cpus_text(uint64_t millicpus) {
   std::string text = cordon::format("{}.{:03}", millicpus / 1000, millicpus % 1000);
   text.resize(text.find_last_not_of('0') + 1);

@@ -12,6 +12,7 @@ void show(Page& page, const Report& report);
 void show_list(Page& page, std::span<const Report> reports);
 void show(Page& page, const harden::Overrides& overrides);
 
+std::string summary_line(const Report& report);
 std::string cpus_text(uint64_t millicpus);  // "1.5"
 
 }  // namespace cordon::report
