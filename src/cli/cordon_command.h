@@ -11,6 +11,8 @@ struct Command {
   std::string_view summary;
   Syntax syntax;
   Result<int> (*run)(const Arguments&);  // gives the exit status
+  // In place of `run`, for a command that reads its own words and gives its own help.
+  Result<int> (*run_words)(const Command&, std::span<const std::string>) = nullptr;
 };
 
 // Makes a failure exit with 2.

@@ -17,6 +17,7 @@ Result<int> show(std::string_view text) {
 }
 
 Result<int> run_command(const Command& command, std::span<const std::string> words) {
+  if (command.run_words != nullptr) return command.run_words(command, words);
   const Result<Arguments> arguments = Arguments::parse(command.syntax, words);
   if (!arguments) return usage_error(prefixed(command.name, arguments.error()));
   if (!arguments->has("help")) return command.run(*arguments);

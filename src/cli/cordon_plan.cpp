@@ -1,6 +1,7 @@
 #include <array>
 
 #include "cli/cordon_command.h"
+#include "cli/cordon_run_arguments.h"
 #include "cli/entry.h"
 #include "ops/bundle.h"
 #include "ops/host_policy_file.h"
@@ -39,16 +40,40 @@ Result<int> explain(const ops::Invocation& invocation, bool as_json) {
   return 0;
 }
 
-Result<int> run_plan(const Arguments& arguments) {
-  if (arguments.value("bundle").empty()) return usage_error(fail("plan: give --bundle FOLDER"));
-  TRY_ASSIGN(const ops::Invocation invocation,
-             load_bundle(arguments.value("bundle"), arguments.value("host-policy"), arguments.has("systemd-cgroup")));
-  return explain(invocation, arguments.has("json"));
+// They would be ignored beside a bundle.
+bool has_run_words(std::span<const std::string> words) { return !Arguments::parse({kFlags}, words); }
+
+Result<ops::Invocation> invocation_of(const RunArguments& arguments, std::span<const std::string> words) {
+  const auto value = [&](std::string_view flag) { return arguments.own.contains(flag) ? arguments.own.at(flag) : ""; };
+  const bool uses_systemd = arguments.own.contains("systemd-cgroup");
+  if (!arguments.own.contains("bundle")) {
+    if (uses_systemd || arguments.own.contains("host-policy")) {
+      return usage_error(fail("plan: --host-policy and --systemd-cgroup need --bundle"));
+    }
+    return ops::make_invocation(arguments.request);
+  }
+  if (value("bundle").empty() || has_run_words(words)) {
+    return usage_error(fail("plan: give either --bundle FOLDER or the arguments of a run"));
+  }
+  return load_bundle(value("bundle"), value("host-policy"), uses_systemd);
 }
+
+// Budgets and a command are beyond the common parser.
+Result<int> run_plan(const Command& command, std::span<const std::string> words) {
+  TRY_ASSIGN(const RunArguments arguments, parse_run_arguments(words, kFlags));
+  if (arguments.wants_help) {
+    TRY(print(help_text(cordon::format("cordon {}", command.name), command.summary, command.syntax)));
+    return 0;
+  }
+  TRY_ASSIGN(const ops::Invocation invocation, invocation_of(arguments, words));
+  return explain(invocation, arguments.own.contains("json"));
+}
+
+constexpr Syntax kSyntax{kFlags, "[RUN-OPTION|+MEMORY|+TIME]... [--] [COMMAND [ARG]...]"};
 
 }  // namespace
 
-constexpr Command kPlan{"plan", "Show what a run would get, and launch nothing.", {kFlags}, run_plan};
-constexpr Command kInspect{"inspect", "The same as plan.", {kFlags}, run_plan};
+constexpr Command kPlan{"plan", "Show what a run would get, and launch nothing.", kSyntax, nullptr, run_plan};
+constexpr Command kInspect{"inspect", "The same as plan.", kSyntax, nullptr, run_plan};
 
 }  // namespace cordon::cli

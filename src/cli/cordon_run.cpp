@@ -6,6 +6,7 @@
 
 #include "cli/cordon_run_arguments.h"
 #include "cli/entry.h"
+#include "ops/run_report.h"
 #include "ops/supervise.h"
 #include "report/report_text.h"
 #include "sys/file.h"
@@ -13,6 +14,8 @@
 
 namespace cordon::cli {
 namespace {
+
+constexpr Flag kReportFile{"report", 0, "FILE", "Write the report of the run to FILE, as JSON"};
 
 // A reader that has stalled must not keep us from ending.
 void tell(std::string_view message) {
@@ -37,6 +40,23 @@ void tell_overrides(const harden::Overrides& overrides, const spec::Spec& spec) 
   }
 }
 
+Result<int> launch_and_wait(const policy::RunRequest& request, std::vector<int> ignored_signals,
+                            ops::RunReport& whole) {
+  TRY(ops::prepare_to_launch(0));
+  launch::PrivateNetwork network;
+  TRY_ASSIGN(ops::Invocation invocation, ops::make_invocation(request));
+  spec::Spec& spec = invocation.job.spec;
+  if (spec.invocation) spec.invocation->ignored_signals = std::move(ignored_signals);
+  if (!request.policy.quiet.value_or(false)) {
+    invocation.context.on_warning = tell;
+    invocation.context.on_overrides = [&](const harden::Overrides& overrides) { tell_overrides(overrides, spec); };
+  }
+  invocation.context.on_report = [&](const report::Report& attempt) { whole.add(attempt); };
+  Result<int> status = ops::supervise(request, invocation, network);
+  if (request.policy.summary.value_or(false)) tell(report::summary_line(whole.report()));
+  return status;
+}
+
 }  // namespace
 
 std::vector<int> find_ignored_signals() {
@@ -50,33 +70,22 @@ std::vector<int> find_ignored_signals() {
 }
 
 std::string run_help() {
-  const std::vector<Flag> flags = run_flags();
+  std::vector<Flag> flags = run_flags();
+  flags.push_back(kReportFile);
   return help_text("cordon run", kRunSummary, {flags, "[+MEMORY] [+TIME] [--] COMMAND [ARG]..."});
 }
 
 Result<int> run_in_box(std::span<const std::string> words, std::vector<int> ignored_signals) {
-  TRY_ASSIGN(const RunArguments arguments, parse_run_arguments(words));
+  TRY_ASSIGN(const RunArguments arguments, parse_run_arguments(words, {&kReportFile, 1}));
   if (arguments.wants_help) return print(run_help()).map([] { return 0; });
   const policy::RunRequest& request = arguments.request;
   if (request.command.empty() && !request.policy.shell.value_or(false)) {
     return usage_error(fail("no command was given; see cordon --help"));
   }
-  TRY(ops::prepare_to_launch(0));
-  launch::PrivateNetwork network;
-  TRY_ASSIGN(ops::Invocation invocation, ops::make_invocation(request));
-  spec::Spec& spec = invocation.job.spec;
-  if (spec.invocation) spec.invocation->ignored_signals = std::move(ignored_signals);
-  if (!request.policy.quiet.value_or(false)) {
-    invocation.context.on_warning = tell;
-    invocation.context.on_overrides = [&](const harden::Overrides& overrides) { tell_overrides(overrides, spec); };
-  }
-  report::Report whole;
-  const bool wants_summary = request.policy.summary.value_or(false);
-  if (wants_summary)
-    invocation.context.on_report = [&](const report::Report& last) { report::add_attempt(whole, last); };
-  Result<int> status = ops::supervise(request, invocation, network);
-  if (wants_summary) tell(report::summary_line(whole));
-  return status;
+  const auto file = arguments.own.find(kReportFile.name);
+  TRY_ASSIGN(ops::RunReport report,
+             ops::RunReport::open(file == arguments.own.end() ? std::nullopt : std::optional(file->second)));
+  return report.finish(launch_and_wait(request, std::move(ignored_signals), report));
 }
 
 }  // namespace cordon::cli

@@ -224,6 +224,7 @@ class Guardian {
     progress_.ending = out_of_memory ? Ending::kMemoryLimit : ending;
     progress_.status = out_of_memory ? report::kStatusMemoryLimit : status;
     store_progress();
+    copy_totals(charge_.totals, charge_.record);
     if (progress_.ending == Ending::kMemoryLimit) print(charge_.memory_notice);
     if (progress_.ending == Ending::kDeadline) print(charge_.deadline_notice);
     if (out_of_memory && !charge_.memory_event_is_eventfd) {

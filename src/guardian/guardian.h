@@ -8,6 +8,7 @@
 #include <string_view>
 
 #include "base/units.h"
+#include "guardian/totals.h"
 #include "spec/invocation.h"
 #include "sys/fd.h"
 
@@ -60,6 +61,7 @@ struct Charge {
   sys::BorrowedFd terminal;  // the container's, if it has one
   sys::BorrowedFd memory_event, oom_counter, cpu_quota;  // as in cgroup::Watch
   bool memory_event_is_eventfd = false;
+  Totals totals;
 
   ShortText no_quota;
   ShortText deadline_notice;

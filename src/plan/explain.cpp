@@ -117,7 +117,13 @@ std::vector<std::string> variable_names(const Plan& plan) {
   return names;
 }
 
-std::string_view network_of(const Plan& /*plan*/) { return "loopback"; }
+std::string_view network_of(const Plan& plan) { return plan->uses_host_network() ? "host" : "loopback"; }
+
+report::Limits effective_limits(const Plan& plan) {
+  report::Limits limits = limits_of(plan->limits, deadline_of(plan));
+  if (plan->is_sampled()) limits.enforcement = report::Enforcement::kWatchdog;
+  return limits;
+}
 
 void write_mounts(json::Writer& out, const Plan& plan, const spec::Spec& requested) {
   out.begin_array("mounts");
@@ -159,7 +165,7 @@ Row compared(const char* name, std::string requested, std::string effective) {
 
 void show_limits(Page& page, const Plan& plan, const spec::Spec& requested) {
   const RequestedLimits asked = requested_limits(requested.resources);
-  const report::Limits limits = limits_of(plan->limits, deadline_of(plan));
+  const report::Limits limits = effective_limits(plan);
   page.heading("Limits").table(
       {compared("memory", asked.memory ? Bytes{*asked.memory}.text() : "none", limits.memory.text()),
        compared("pids", asked.pids ? std::to_string(*asked.pids) : "none", std::to_string(limits.pids)),
@@ -167,6 +173,8 @@ void show_limits(Page& page, const Plan& plan, const spec::Spec& requested) {
                 report::cpus_text(limits.millicpus)),
        compared("deadline", requested_deadline(plan), limits.deadline ? limits.deadline->text() : "none")},
       {"", "REQUESTED", "EFFECTIVE"});
+  if (plan->is_sampled())
+    page.line({"A watchdog samples memory and pids, and CPU time is not limited.", Tone::kWarning});
 }
 
 void show_mounts(Page& page, const Plan& plan, const spec::Spec& requested) {
@@ -214,7 +222,7 @@ std::string encode(const Plan& plan, const spec::Spec& requested) {
   out.begin_object("requested_limits").field("memory_bytes", asked.memory).field("pids", asked.pids);
   out.field("millicpus", asked.millicpus);
   if (const auto deadline = Duration::parse(requested_deadline(plan))) out.field("deadline_ns", deadline->nanoseconds);
-  report::write(out.end_object().key("limits"), limits_of(plan->limits, deadline_of(plan)));
+  report::write(out.end_object().key("limits"), effective_limits(plan));
   write_mounts(out, plan, requested);
   report::write(out.key("overrides"), plan.overrides());
   return out.end_object().take();
