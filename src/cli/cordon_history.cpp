@@ -99,6 +99,7 @@ void write_audit(json::Writer& out, const ops::Audit& audit) {
 
 void show_audit(Page& page, const ops::Audit& audit) {
   std::vector<Row> rows;
+  rows.reserve(audit.findings.size());
   for (const survey::Novelty& each : audit.findings) {
     rows.push_back({{name_of(each.kind), Tone::kBad}, each.path, {each.reason, Tone::kFaint}});
   }
