@@ -5,6 +5,7 @@ import os
 import platform
 from pathlib import Path
 
+import command
 import emulated
 import engines
 import guardian
@@ -16,7 +17,8 @@ from job import Bench
 from testbed import cgroups, isolation
 from testbed.process import run
 
-SUITES = {suite.__name__: suite.measure for suite in (verbs, guardian, engines, inputs, walk, workload, emulated)}
+SUITES = {suite.__name__: suite.measure for suite in (
+    verbs, command, guardian, engines, inputs, walk, workload, emulated)}
 
 
 def main() -> None:
