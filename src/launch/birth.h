@@ -13,6 +13,7 @@ struct Birth {
   sys::Fd network;  // absent under a user namespace, which must own the workload's network
   sys::SocketPair guardian_channel;
   sys::SocketPair workload_channel;
+  sys::Fd terminal;                  // under `cordon`, where the guardian opens it
   bool guardian_says_hello = false;  // a go-between forks it, so the runtime does not know its pid
   bool guardian_waits = false;       // for its id maps or its scope, before it forks
 };

@@ -14,6 +14,7 @@
 #include "launch/birth.h"
 #include "launch/channel.h"
 #include "launch/confine.h"
+#include "launch/descriptors.h"
 #include "launch/shield.h"
 #include "launch/steps.h"
 #include "sys/capabilities.h"
@@ -46,6 +47,19 @@ Result<> leave_runtime(Setup& setup) {
   TRY(sys::check(::syscall(SYS_rt_sigprocmask, SIG_SETMASK, &kAllSignals, nullptr, sizeof kAllSignals),
                  "block signals"));
   return setup.birth.guardian_waits ? await(setup.channel, Message::kProceed) : Result<>();
+}
+
+// A process gets its session's terminal only by inheriting it, so this comes before the fork.
+Result<> open_sessions_terminal(Setup& setup) {
+  const auto& invocation = setup.plan->invocation;
+  if (!invocation || !setup.plan->process.terminal) return {};
+  Birth& birth = setup.birth;
+  TRY_ASSIGN(birth.trees.devpts, new_devpts(setup.plan->file_system.mount_label));
+  TRY_ASSIGN(birth.terminal,
+             open_terminal(birth.trees.devpts, setup.plan->process, birth.request.attachment.console_socket));
+  setup.charge.terminal = birth.terminal;
+  if (!invocation->has_controlling_terminal) return {};
+  return sys::check(::ioctl(birth.terminal.get(), TIOCSCTTY, 0), "take it");
 }
 
 Result<> fork_workload(Setup& setup) {
@@ -94,11 +108,13 @@ Result<> join_cgroup(Setup& setup) {
 Result<> take_terminal(Setup& setup) {
   setup.charge.notices = sys::BorrowedFd(STDERR_FILENO);
   if (!setup.plan->process.terminal) return {};
+  if (const auto& invocation = setup.plan->invocation) {
+    if (invocation->terminal_streams[STDERR_FILENO]) setup.charge.notices = setup.charge.terminal;
+    return {};
+  }
   TRY_ASSIGN(sys::Packet packet, expect(setup.charge.link, Message::kTerminal));
   if (packet.fds.empty()) return fail("the terminal did not arrive");
-  setup.charge.terminal = keep(std::move(packet.fds.front()));
-  const auto& invocation = setup.plan->invocation;
-  if (!invocation || invocation->terminal_streams[STDERR_FILENO]) setup.charge.notices = setup.charge.terminal;
+  setup.charge.notices = keep(std::move(packet.fds.front()));
   return {};
 }
 
@@ -111,9 +127,7 @@ Result<> lead_session(Setup& setup) {
   charge.waits_for_descendants = invocation->descendants.has_value();
   charge.grace = invocation->grace;
   TRY(sys::check(::fcntl(setup.channel.get(), F_SETFL, O_NONBLOCK), "report stops without waiting"));
-  TRY(sys::check(::setpgid(charge.workload, charge.workload), "make the workload's process group"));
-  if (!charge.terminal || !invocation->has_controlling_terminal) return {};
-  return sys::check(::ioctl(charge.terminal.get(), TIOCSCTTY, 0), "take the terminal");
+  return sys::check(::setpgid(charge.workload, charge.workload), "make the workload's process group");
 }
 
 Result<> write_charge(Setup& setup) {
@@ -173,6 +187,7 @@ Result<> close_the_rest(Setup& setup) {
 
 constexpr Step<Setup> kSteps[] = {
     {"leave the runtime", leave_runtime},
+    {"make the terminal", open_sessions_terminal},
     {"fork the workload", fork_workload},  // early, so that the rest runs beside the building of the mounts
     {"enter the guardian's network", enter_engines_network},
     {"", gain_advantage},

@@ -49,13 +49,6 @@ Result<> make_device(NewRoot& root, sys::BorrowedFd folder, const Device& device
   return fail_errno("make /dev/{}", device.name);
 }
 
-Result<sys::Fd> new_devpts(const NewRoot& root) {
-  auto devpts = root.new_labelled("devpts", {{"ptmxmode", "0666"}, {"mode", "0620"}, {"gid", "5"}}, kNoPrograms);
-  if (!failed_with(devpts, EINVAL)) return devpts;
-  // The user namespace does not map the group tty.
-  return root.new_labelled("devpts", {{"ptmxmode", "0666"}, {"mode", "0620"}}, kNoPrograms);
-}
-
 Result<> mount_v1_view(sys::BorrowedFd hierarchies, const cgroup::View& view) {
   TRY_ASSIGN(const sys::Fd point, make_real_folder(hierarchies, view.controllers));
   TRY(sys::attach_tree(view.folder, point));
@@ -87,8 +80,18 @@ Result<sys::Fd> new_proc() {
 
 Result<> mount_proc(NewRoot& root, sys::BorrowedFd proc) { return attach_in(root, root.fd(), "proc", proc, kInert); }
 
-Result<Devices> mount_dev(NewRoot& root) {
-  Devices devices;
+Result<sys::Fd> new_devpts(const std::string& mount_label) {
+  std::vector<sys::FileSystemOption> options{{"ptmxmode", "0666"}, {"mode", "0620"}};
+  if (!mount_label.empty()) options.push_back({"context", mount_label});
+  options.push_back({"gid", "5"});
+  auto devpts = sys::new_file_system("devpts", options, kNoPrograms);
+  if (!failed_with(devpts, EINVAL)) return devpts;
+  options.pop_back();  // the user namespace does not map the group tty
+  return sys::new_file_system("devpts", options, kNoPrograms);
+}
+
+Result<Devices> mount_dev(NewRoot& root, sys::Fd devpts) {
+  Devices devices{.devpts = std::move(devpts)};
   TRY_ASSIGN(devices.folder, root.new_labelled("tmpfs", {{"mode", "755"}, {"size", "64k"}}, kNoPrograms));
   const sys::BorrowedFd folder = devices.folder;
   TRY(attach_in(root, root.fd(), "dev", folder, kNoPrograms | MOUNT_ATTR_RDONLY));
@@ -97,7 +100,6 @@ Result<Devices> mount_dev(NewRoot& root) {
     TRY(sys::check(::symlinkat(target, folder.get(), name), "link /dev/{}", name));
   }
   TRY_ASSIGN(devices.null_device, sys::open_beneath(folder, "null"));
-  TRY_ASSIGN(devices.devpts, new_devpts(root));
   TRY(attach_in(root, folder, "pts", devices.devpts, kNoPrograms));
   TRY_ASSIGN(const sys::Fd queues, sys::new_file_system("mqueue", {}, kInert));
   TRY(attach_in(root, folder, "mqueue", queues, kInert));

@@ -20,7 +20,8 @@ struct Devices {
   sys::Fd null_device;
 };
 
-Result<Devices> mount_dev(NewRoot& root);
+Result<sys::Fd> new_devpts(const std::string& mount_label);
+Result<Devices> mount_dev(NewRoot& root, sys::Fd devpts);
 Result<> mount_console(NewRoot& root, const Devices& devices, sys::BorrowedFd terminal);
 
 // sysfs shows the network namespace of whoever makes it.

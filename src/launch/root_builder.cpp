@@ -72,7 +72,8 @@ Result<RootBuilder> RootBuilder::begin(const harden::Container& container, Trees
   TRY(mount_proc(builder.root_, builder.proc_));
   TRY_ASSIGN(builder.sysfs_, trees.sysfs ? std::move(trees.sysfs) : new_sysfs());
   TRY(mount_sys(builder.root_, builder.sysfs_));
-  TRY_ASSIGN(builder.devices_, mount_dev(builder.root_));
+  TRY_ASSIGN(sys::Fd devpts, trees.devpts ? std::move(trees.devpts) : new_devpts(file_system.mount_label));
+  TRY_ASSIGN(builder.devices_, mount_dev(builder.root_, std::move(devpts)));
   TRY_ASSIGN(sys::Fd empty_folder, builder.scratch_.new_folder(0555));
   builder.masks_.emplace(std::move(builder.devices_.null_device), std::move(empty_folder));
   return builder;

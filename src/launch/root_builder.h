@@ -13,6 +13,7 @@ namespace cordon::launch {
 // Detached trees, made by the runtime with the host's privileges.
 struct Trees {
   sys::Fd root;                // absent for an empty root
+  sys::Fd devpts;              // only when the guardian has opened the terminal
   sys::Fd sysfs;               // only for a workload on the host's network
   std::vector<sys::Fd> binds;  // parallel to spec.mounts
 };

@@ -101,6 +101,10 @@ Result<> begin_root(Setup& setup) {
 Result<> make_terminal(Setup& setup) {
   const harden::Process& process = setup.plan->process;
   if (!process.terminal) return {};
+  if (setup.birth.terminal) {
+    setup.terminal = std::move(setup.birth.terminal);
+    return setup.builder->add_console(setup.terminal);
+  }
   const sys::BorrowedFd console_socket = setup.birth.request.attachment.console_socket;
   TRY_ASSIGN(setup.terminal, open_terminal(setup.builder->devpts(), process, console_socket));
   TRY(setup.builder->add_console(setup.terminal));
