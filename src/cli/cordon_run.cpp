@@ -1,6 +1,7 @@
 #include "cli/cordon_run.h"
 
 #include <poll.h>
+#include <sys/prctl.h>
 
 #include <csignal>
 
@@ -16,6 +17,17 @@ namespace cordon::cli {
 namespace {
 
 constexpr Flag kReportFile{"report", 0, "FILE", "Write the report of the run to FILE, as JSON"};
+constexpr Flag kParent{"parent", 0, "PID", "Take the end of PID, which started cordon, as TERM"};
+constexpr Flag kOwnFlags[] = {kReportFile, kParent};
+
+// The pid shows whether the parent ended before the kernel was asked to watch it.
+Result<> end_with_parent(const std::string& text) {
+  const auto pid = parse_integer<pid_t>(text);
+  if (!pid) return usage_error(fail("--parent: {} is not a pid", quote(text)));
+  TRY(sys::check(::prctl(PR_SET_PDEATHSIG, SIGTERM), "--parent: watch it"));
+  if (::getppid() != *pid) return fail("--parent: process {} has ended, or did not start cordon itself", *pid);
+  return {};
+}
 
 // A reader that has stalled must not keep us from ending.
 void tell(std::string_view message) {
@@ -71,17 +83,18 @@ std::vector<int> find_ignored_signals() {
 
 std::string run_help() {
   std::vector<Flag> flags = run_flags();
-  flags.push_back(kReportFile);
+  flags.insert(flags.end(), std::begin(kOwnFlags), std::end(kOwnFlags));
   return help_text("cordon run", kRunSummary, {flags, "[+MEMORY] [+TIME] [--] COMMAND [ARG]..."});
 }
 
 Result<int> run_in_box(std::span<const std::string> words, std::vector<int> ignored_signals) {
-  TRY_ASSIGN(const RunArguments arguments, parse_run_arguments(words, {&kReportFile, 1}));
+  TRY_ASSIGN(const RunArguments arguments, parse_run_arguments(words, kOwnFlags));
   if (arguments.wants_help) return print(run_help()).map([] { return 0; });
   const policy::RunRequest& request = arguments.request;
   if (request.command.empty() && !request.policy.shell.value_or(false)) {
     return usage_error(fail("no command was given; see cordon --help"));
   }
+  if (arguments.own.contains(kParent.name)) TRY(end_with_parent(arguments.own.at(kParent.name)));
   const auto file = arguments.own.find(kReportFile.name);
   TRY_ASSIGN(ops::RunReport report,
              ops::RunReport::open(file == arguments.own.end() ? std::nullopt : std::optional(file->second)));
