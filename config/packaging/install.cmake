@@ -27,6 +27,7 @@ foreach(program cordon cordon-runtime)
   cordon_describe(${program} zsh _${program} ${CMAKE_INSTALL_DATADIR}/zsh/site-functions)
 endforeach()
 
+include(${CMAKE_CURRENT_LIST_DIR}/library.cmake)
 include(${CMAKE_CURRENT_LIST_DIR}/notices.cmake)
 if(CORDON_HAS_NOTICES)
   include(${CMAKE_CURRENT_LIST_DIR}/packages.cmake)
