@@ -10,6 +10,7 @@ import emulated
 import engines
 import guardian
 import inputs
+import library
 import verbs
 import walk
 import workload
@@ -18,7 +19,7 @@ from testbed import cgroups, isolation
 from testbed.process import run
 
 SUITES = {suite.__name__: suite.measure for suite in (
-    verbs, command, guardian, engines, inputs, walk, workload, emulated)}
+    verbs, command, library, guardian, engines, inputs, walk, workload, emulated)}
 
 
 def main() -> None:
