@@ -46,6 +46,16 @@ def test_a_create_that_dies_in_a_hook_is_cleaned_up(runtime, bundle):
     wait_for(lambda: not leftovers(runtime, bundle), "the guardian to be reaped", timeout=1)
 
 
+def test_a_create_that_hangs_in_a_hook_is_cleaned_up(runtime, bundle, workdir):
+    add_hook(bundle, "createRuntime", f"touch {workdir}/begun; exec sleep 600")
+    name = runtime.new_id()
+    with subprocess.Popen(runtime.argv("create", "--bundle", bundle.save(), name), stdin=subprocess.DEVNULL) as hanging:
+        wait_for((workdir / "begun").exists, "the hook")
+        runtime.call("delete", "--force", name)
+        assert hanging.wait(timeout=10) == 125
+    assert not leftovers(runtime, bundle)
+
+
 @pytest.mark.parametrize("verb", ["create", "run", "delete"])
 def test_a_runtime_killed_at_any_moment_is_cleaned_up(runtime, bundle, verb):
     bundle.shell("exec sleep 600")

@@ -103,6 +103,9 @@ class Cgroup {
   // Signals every process but `spared`, and never one that merely reused a pid. A frozen cgroup stays frozen.
   Result<> signal_all(int signal, pid_t spared);
 
+  // Does nothing unless the cgroup is this container's.
+  Result<> kill_all();
+
   // Kills what is left and removes every part, the scope too. It succeeds only when nothing remains.
   Result<> destroy();
 

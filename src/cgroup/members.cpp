@@ -105,6 +105,14 @@ Result<> Cgroup::signal_all(int signal, pid_t spared) {
   return {};
 }
 
+Result<> Cgroup::kill_all() {
+  if (location_.folders.empty() || owner() != location_.owner) return {};
+  TRY(signal_all(SIGKILL, 0));
+  const Files files(location_);  // the quota would throttle their exits
+  std::ignore = files.is_v2() ? files.write("cpu.max", "max") : files.write("cpu.cfs_quota_us", "-1");
+  return thaw();  // on v1 a frozen process does not die
+}
+
 Result<> Cgroup::destroy() {
   if (location_.folders.empty()) return {};
   const std::optional<std::string> marked = owner();
@@ -116,10 +124,7 @@ Result<> Cgroup::destroy() {
     TRY_ASSIGN(const bool removed, persist([&]() -> Result<bool> {
                  TRY_ASSIGN(const bool is_removed, remove_tree(folder->path));
                  if (is_removed) return true;
-                 TRY(signal_all(SIGKILL, 0));
-                 const Files files(location_);  // the quota would throttle their exits
-                 std::ignore = files.is_v2() ? files.write("cpu.max", "max") : files.write("cpu.cfs_quota_us", "-1");
-                 TRY(thaw());  // on v1 a frozen process does not die
+                 TRY(kill_all());
                  return false;
                }));
     if (!removed) return fail("remove the cgroup {}: its processes have not ended; try again", quote(folder->path));

@@ -200,6 +200,13 @@ class Guardian {
            sizeof progress_;
   }
 
+  [[nodiscard]] ShortText memory_notice() const {
+    std::array<char, report::kMemoryNoticeSize + 1> updated{};
+    const ssize_t size =
+        ::pread(charge_.record.get(), updated.data(), report::kMemoryNoticeSize, report::kMemoryNoticeOffset);
+    return size > 0 && updated.front() != '\0' ? ShortText(updated.data()) : charge_.memory_notice;
+  }
+
   void print(const ShortText& notice) const {
     const int fd = charge_.notices.get();
     pollfd room{fd, POLLOUT};
@@ -225,7 +232,7 @@ class Guardian {
     progress_.status = out_of_memory ? report::kStatusMemoryLimit : status;
     store_progress();
     copy_totals(charge_.totals, charge_.record);
-    if (progress_.ending == Ending::kMemoryLimit) print(charge_.memory_notice);
+    if (progress_.ending == Ending::kMemoryLimit) print(memory_notice());
     if (progress_.ending == Ending::kDeadline) print(charge_.deadline_notice);
     if (out_of_memory && !charge_.memory_event_is_eventfd) {
       const timespec pause = sys::to_timespec(kTimeToReadCounter);

@@ -1,6 +1,7 @@
 #include "harden/limits.h"
 
 #include <algorithm>
+#include <climits>
 
 #include "base/text.h"
 
@@ -11,7 +12,7 @@ namespace {
 constexpr uint64_t kLongestPeriod = 100'000;
 constexpr uint64_t kLeastCpuTime = 1'000;  // the kernel's minimum, for both the quota and the period
 constexpr uint64_t kDefaultShares = 1024;
-constexpr uint16_t kDefaultIoWeight = 100;
+constexpr uint16_t kDefaultWeight = 100;  // for I/O, and on v2 for the CPU
 
 // They slow the container down or share out what it already has.
 constexpr std::string_view kHarmlessKeys[] = {"cpu.idle", "cpuset.cpus", "cpuset.mems",
@@ -158,9 +159,9 @@ class LimitRules {
   void keep_io() {
     spec::BlockIo& io = limits_.tuning.block_io = asked_.block_io;
     const auto cap = [&](auto& weight, std::string_view field) {
-      if (weight <= kDefaultIoWeight) return;
-      record(field, std::to_string(weight), std::to_string(kDefaultIoWeight), "no raised priority");
-      weight = kDefaultIoWeight;
+      if (weight <= kDefaultWeight) return;
+      record(field, std::to_string(weight), std::to_string(kDefaultWeight), "no raised priority");
+      weight = kDefaultWeight;
     };
     if (io.weight) cap(*io.weight, "blockIO.weight");
     for (spec::BlockIo::Device& device : io.device_weights) cap(device.value, "blockIO.weightDevice");
@@ -188,7 +189,9 @@ class LimitRules {
     tuning.huge_pages = asked_.huge_pages;
     for (const auto& [key, value] : asked_.unified) {
       const bool is_huge_pages = key.starts_with("hugetlb.") && key.ends_with(".max") && key.find('/') == key.npos;
-      if (is_huge_pages || std::ranges::count(kHarmlessKeys, key) != 0) {
+      const bool is_low_weight = (key == "cpu.weight" || key == "io.weight" || key == "io.bfq.weight") &&
+                                 parse_integer<unsigned>(trim(value)).value_or(UINT_MAX) <= kDefaultWeight;
+      if (is_huge_pages || is_low_weight || std::ranges::count(kHarmlessKeys, key) != 0) {
         tuning.unified[key] = value;
       } else if (trim(value) != "0" || (key != "memory.swap.max" && key != "memory.oom.group")) {
         record("unified." + key, value, "not set", "it could lift a limit or end the guardian");

@@ -1,7 +1,7 @@
 #include "launch/hooks.h"
 
+#include <poll.h>
 #include <sys/mman.h>
-#include <sys/syscall.h>
 
 #include <csignal>
 
@@ -41,25 +41,28 @@ Result<> become_hook(const spec::Hook& hook, sys::BorrowedFd input, sys::Borrowe
   return sys::check(::execve(hook.path.c_str(), args.data(), env.data()), "execute it");
 }
 
-Result<> await_hook(pid_t pid, std::optional<int> timeout_seconds) {
-  if (!timeout_seconds) return {};
+Result<> await_hook(pid_t pid, std::optional<int> timeout_seconds, sys::BorrowedFd container) {
   TRY_ASSIGN(const sys::Fd pidfd, sys::open_child(pid));
-  TRY_ASSIGN(const bool ended, sys::wait_readable(pidfd, seconds(*timeout_seconds)));
-  if (!ended) return fail("it ran past its timeout of {}s", *timeout_seconds);
-  return {};
+  std::array<pollfd, 2> ends{{{pidfd.get(), POLLIN}, {container.get(), POLLIN}}};
+  const timespec limit{timeout_seconds.value_or(0), 0};
+  const auto wait = [&] { return ::ppoll(ends.data(), ends.size(), timeout_seconds ? &limit : nullptr, nullptr); };
+  TRY(sys::check(sys::retry_interrupted(wait), "wait for it"));
+  if (ends[0].revents != 0) return {};
+  if (ends[1].revents != 0) return fail("the container ended while it ran");
+  return fail("it ran past its timeout of {}s", *timeout_seconds);
 }
 
-Result<> run_hook(const spec::Hook& hook, std::string_view state, const std::function<Result<>()>& before_exec) {
+Result<> run_hook(const spec::Hook& hook, std::string_view state, const HookOptions& options) {
   TRY_ASSIGN(const sys::Fd input, file_holding(state));
   TRY_ASSIGN(const sys::Fd output, file_holding(""));
   const pid_t pid = ::fork();  // clone3 is closed to a confined caller
   TRY(sys::check(pid, "start a process"));
   if (pid == 0) {
-    static_cast<void>(
-        sys::write_all(sys::BorrowedFd(STDERR_FILENO), become_hook(hook, input, output, before_exec).error().message));
+    static_cast<void>(sys::write_all(sys::BorrowedFd(STDERR_FILENO),
+                                     become_hook(hook, input, output, options.before_exec).error().message));
     ::_exit(1);
   }
-  const Result<> in_time = await_hook(pid, hook.timeout_seconds);
+  const Result<> in_time = await_hook(pid, hook.timeout_seconds, options.container);
   if (!in_time) ::kill(pid, SIGKILL);
   TRY_ASSIGN(const int status, sys::wait_for_exit(pid));
   TRY(Result<>(in_time));
@@ -70,10 +73,10 @@ Result<> run_hook(const spec::Hook& hook, std::string_view state, const std::fun
 }  // namespace
 
 Result<> run_hooks(std::string_view kind, std::span<const spec::Hook> hooks, std::string_view state,
-                   const std::function<Result<>()>& before_exec) {
+                   const HookOptions& options) {
   for (size_t index = 0; index < hooks.size(); ++index) {
     const std::string context = cordon::format("error running hooks.{}[{}] {}", kind, index, quote(hooks[index].path));
-    TRY(in_context(context, run_hook(hooks[index], state, before_exec)));
+    TRY(in_context(context, run_hook(hooks[index], state, options)));
   }
   return {};
 }

@@ -42,7 +42,7 @@ Result<> IdMapper::apply(const harden::IdMap& map, sys::BorrowedFd tree) {
   TRY_ASSIGN(const sys::BorrowedFd user_namespace, namespace_for(map));
   // One submount that takes no map fails them all. Unmapped, they give no more than a plain bind does.
   if (map.covers_submounts && sys::map_ids(tree, user_namespace, sys::Depth::kAll)) return {};
-  const auto mapped = sys::map_ids(tree, user_namespace, sys::Depth::kTop);
+  auto mapped = sys::map_ids(tree, user_namespace, sys::Depth::kTop);
   if (failed_with(mapped, EINVAL)) return fail("its file system takes no id map");
   return mapped;
 }

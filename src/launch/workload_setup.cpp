@@ -195,7 +195,7 @@ Result<> run_start_hooks(const Setup& setup) {
   const std::vector<spec::Hook>& hooks = setup.plan->hooks.start_container;
   if (hooks.empty()) return {};
   return run_hooks("startContainer", hooks, request.hook_state("created", kGuardianPid),
-                   [&] { return apply_callers_restrictions(setup.plan->process, request.filter); });
+                   {.before_exec = [&] { return apply_callers_restrictions(setup.plan->process, request.filter); }});
 }
 
 }  // namespace

@@ -2,11 +2,13 @@
 
 #include <algorithm>
 #include <csignal>
+#include <unordered_set>
 
 #include "launch/hooks.h"
 #include "ops/describe.h"
 #include "ops/host_policy_file.h"
 #include "ops/reporting.h"
+#include "plan/plan.h"
 #include "sys/process.h"
 
 namespace cordon::ops {
@@ -59,6 +61,7 @@ Result<> remove_all_but_state(const Context& context, Container& container) {
 Result<> apply_limits(Container& container, cgroup::Cgroup& cgroup) {
   TRY(cgroup.update(container.state.limits));
   TRY(cgroup.verify(container.state.limits));
+  TRY(container.folder.write_memory_notice(plan::memory_notice(container.state.limits)));
   return container.folder.write_state(container.state);
 }
 
@@ -73,9 +76,9 @@ void forget_superseded(harden::Overrides& stored, const harden::Limits& before, 
 
 // One entry for each field, so that repeated updates do not grow the state.
 void merge_overrides(harden::Overrides& stored, const harden::Overrides& added) {
-  std::erase_if(stored, [&](const harden::Override& old) {
-    return std::ranges::find(added, old.field, &harden::Override::field) != added.end();
-  });
+  std::unordered_set<std::string_view> fields;
+  for (const harden::Override& entry : added) fields.insert(entry.field);
+  std::erase_if(stored, [&](const harden::Override& old) { return fields.contains(old.field); });
   stored.insert(stored.end(), added.begin(), added.end());
 }
 
@@ -186,7 +189,7 @@ Result<> remove(const Context& context, const ContainerId& id, bool force) {
   bool exists = container.has_value();
   if (exists) {
     // Ahead of the lock, whose holder may be waiting on the container.
-    if (force) TRY(kill_guardian(*container));
+    if (force) TRY(container->status == Status::kCreating ? container->cgroup().kill_all() : kill_guardian(*container));
     TRY_ASSIGN(exists, container->lock());
   }
   if (!exists) return force ? Result<>() : does_not_exist(id);

@@ -27,11 +27,13 @@ std::string Plan::deadline_notice() const {
 }
 
 std::string Plan::memory_notice() const {
-  if (is_quiet(*hardened_)) return {};
-  const harden::Limits& limits = hardened_->limits;
-  return notice(cordon::format("the memory limit of {} was exceeded{}", limits.memory.text(),
-                               hardened_->is_sampled() ? " (sampled)" : ""),
-                limits.memory_ceiling_origin);
+  return is_quiet(*hardened_) ? "" : plan::memory_notice(hardened_->limits, hardened_->is_sampled());
+}
+
+std::string memory_notice(const harden::Limits& limits, bool is_sampled) {
+  return notice(
+      cordon::format("the memory limit of {} was exceeded{}", limits.memory.text(), is_sampled ? " (sampled)" : ""),
+      limits.memory_ceiling_origin);
 }
 
 }  // namespace cordon::plan

@@ -27,4 +27,6 @@ class Plan {
   harden::Hardened<harden::Container> hardened_;
 };
 
+std::string memory_notice(const harden::Limits& limits, bool is_sampled = false);
+
 }  // namespace cordon::plan

@@ -36,6 +36,10 @@ struct RunRecord {
 
 static_assert(sizeof(RunRecord) == 80);
 
+// `update` puts a new line for the memory limit here in the record's file, ended by a NUL.
+inline constexpr size_t kMemoryNoticeOffset = 512;
+inline constexpr size_t kMemoryNoticeSize = 400;
+
 // systemd removes a scope's cgroup as soon as it is empty, so the text of its counters is copied into the record's file
 // first: a slot for each, within the one block that the file already has.
 inline constexpr size_t kTotalsOffset = 1024;

@@ -149,6 +149,8 @@ constexpr Assembler assemble_workload_filter() {
   calls.set({__NR_personality}, check_personality(code));
   calls.set({__NR_ioctl}, check_ioctl(code));
   calls.set({__NR_ioprio_set}, check_io_priority(code));
+  // In a user namespace with one id, nothing else keeps the guardian's rlimits from the workload.
+  calls.set({__NR_prlimit64}, choose(code, 0, {{1, kForbidden}}, kAllow));
   calls.set({__NR_socket, __NR_socketpair}, check_socket(code));
   forbid_set_uid(code, calls);
   code.dispatch(calls.ranges());

@@ -162,6 +162,13 @@ Result<sys::Fd> Folder::open_record_to_write() const {
   return sys::open_at(folder_, kRecordFile, O_WRONLY | O_NOFOLLOW);
 }
 
+Result<> Folder::write_memory_notice(std::string notice) const {
+  TRY_ASSIGN(const sys::Fd record, open_record_to_write());
+  notice.resize(report::kMemoryNoticeSize);
+  return sys::check(::pwrite(record.get(), notice.data(), notice.size(), report::kMemoryNoticeOffset),
+                    "tell the guardian the new limit");
+}
+
 Result<> Folder::remove() {
   TRY_ASSIGN(const auto names, sys::list_folder(folder_));
   for (const std::string& name : names) {

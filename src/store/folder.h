@@ -34,6 +34,8 @@ class Folder {
   [[nodiscard]] std::vector<std::string> read_totals() const;
   [[nodiscard]] Result<sys::Fd> open_record_to_write() const;
 
+  [[nodiscard]] Result<> write_memory_notice(std::string notice) const;
+
   // Call it with the lock held.
   Result<> remove();
 

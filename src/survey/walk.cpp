@@ -238,7 +238,7 @@ class Walker {
         names.note(name);
         if (entry->d_type != DT_REG || is_dot_git(name)) TRY(note(frame, name, entry->d_type));
       }
-      if ((team_.entries += count) > team_.most_entries) {
+      if (team_.entries.fetch_add(count) + count > team_.most_entries) {
         return Failure(Error{cordon::format("it has more than {} entries", team_.most_entries), E2BIG});
       }
     }
