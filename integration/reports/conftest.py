@@ -1,27 +1,18 @@
 """`cordon`, with each JSON answer checked against its schema."""
 
-import json
 import shutil
 from pathlib import Path
 
-import jsonschema
 import pytest
 
-from testbed import programs
+from testbed import programs, schemas
 from testbed.process import run
 
 
 class Explainer:
     store = Path("/var/lib/cordon")
 
-    @staticmethod
-    def validated(text, kind):
-        schemas = {file.name: json.loads(file.read_text())
-                   for file in (programs.CHECKOUT / "config").glob("*.schema.json")}
-        schema = schemas[f"{kind}.schema.json"]
-        document = json.loads(text)
-        jsonschema.validate(document, schema, resolver=jsonschema.RefResolver("", schema, store=schemas))
-        return document
+    validated = staticmethod(schemas.checked)
 
     def call(self, *args, **how):
         return run(programs.CORDON, *args, **{"check": False, **how})

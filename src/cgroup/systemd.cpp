@@ -39,14 +39,6 @@ std::string path_of_slice(std::string_view slice) {
   return path;
 }
 
-Result<std::string> find_helper() {
-  const std::string_view folder = path::parent(sys::program_path());
-  for (const char* place : {"cordon-systemd-helper", "../libexec/cordon/cordon-systemd-helper"}) {
-    if (std::string helper = path::join(folder, place); ::access(helper.c_str(), X_OK) == 0) return helper;
-  }
-  return fail("cordon-systemd-helper is neither in {} nor in ../libexec/cordon; install it", quote(folder));
-}
-
 Result<> call_helper(const Location& location, std::vector<std::string> args) {
   TRY_ASSIGN(const std::string helper, find_helper());
   args.insert(args.begin(), {helper, location.user_bus ? "user" : "system"});
@@ -70,6 +62,14 @@ Result<> call_helper(const Location& location, std::vector<std::string> args) {
 }
 
 }  // namespace
+
+Result<std::string> find_helper() {
+  const std::string_view folder = path::parent(sys::program_path());
+  for (const char* place : {"cordon-systemd-helper", "../libexec/cordon/cordon-systemd-helper"}) {
+    if (std::string helper = path::join(folder, place); ::access(helper.c_str(), X_OK) == 0) return helper;
+  }
+  return fail("cordon-systemd-helper is neither in {} nor in ../libexec/cordon; install it", quote(folder));
+}
 
 Result<Scope> parse_scope(std::string_view cgroups_path, const ContainerId& id, bool user_bus) {
   const auto refuse = [text = quote(cgroups_path)] {

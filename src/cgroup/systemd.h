@@ -15,6 +15,9 @@ struct Scope {
 // From "slice:prefix:name", in which each part has a default.
 Result<Scope> parse_scope(std::string_view cgroups_path, const ContainerId& id, bool user_bus);
 
+// The program that speaks to systemd.
+Result<std::string> find_helper();
+
 Result<> start_scope(const Location& location, pid_t process);
 Result<> stop_scope(const Location& location);
 

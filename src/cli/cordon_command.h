@@ -22,6 +22,10 @@ inline Failure usage_error(Failure failure) {
 }
 
 extern const Command kInstall;
+extern const Command kCheck;
+extern const Command kConfirm;
+extern const Command kDoctor;
+extern const Command kPolicy;
 extern const Command kUninstall;
 extern const Command kPlan;
 extern const Command kInspect;

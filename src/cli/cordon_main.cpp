@@ -2,13 +2,14 @@
 
 #include "cli/cordon_run.h"
 #include "cli/entry.h"
+#include "selftest/probe.h"
 #include "sys/file.h"
 
 namespace cordon::cli {
 namespace {
 
 constexpr const Command* kCommands[] = {
-    &kPlan, &kInspect, &kReport, &kAudit, &kClean, &kInstall, &kUninstall,
+    &kPlan, &kInspect, &kReport, &kAudit, &kClean, &kDoctor, &kCheck, &kConfirm, &kPolicy, &kInstall, &kUninstall,
 };
 
 Result<int> show(std::string_view text) {
@@ -30,6 +31,7 @@ Result<int> dispatch(std::span<const std::string> words) {
   if (words.empty()) return usage_error(fail("no command was given; see cordon --help"));
   const std::string& first = words.front();
   if (first == "--help" || first == "-h") return help_on({}, kCommands).and_then(show);
+  if (first == selftest::kProbeFlag) return selftest::run_probe(words.subspan(1));
   if (first == "--version") return show("cordon version " CORDON_VERSION "\n");
   const auto* found = std::ranges::find(kCommands, first, &Command::name);
   if (found != std::end(kCommands)) return run_command(**found, words.subspan(1));

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "ops/sealing.h"
 #include "policy/run_settings.h"
 #include "sys/file.h"
 
@@ -13,6 +14,8 @@ using policy::Variable;
 constexpr Flag kPolicy{"policy", 0, "FILE", "Grant only what FILE and the options list"};
 constexpr Flag kEnv{"env", 0, "NAME[=VALUE]", "Set a variable, or pass yours"};
 constexpr Flag kUnsetEnv{"unset-env", 0, "NAME", "Leave a variable out"};
+constexpr Flag kSealed{"sealed", 0, "", "Run under a grant of the host policy"};
+constexpr Flag kContract{"workload-contract", 0, "FILE", "With --sealed: the grant, its revision and the epoch"};
 constexpr Flag kHelp{"help", 'h'};
 
 // The kernel would open a descriptor's file afresh, and refuses that for a socket or for another user's pipe.
@@ -35,6 +38,8 @@ class Parser {
       if (word == "--") break;
       TRY(word.starts_with('+') ? policy::set_budget(flags_, word) : read_option(word));
     }
+    if (is_sealed_ == parsed_.request.contract.empty())
+      return fail("--sealed and --workload-contract FILE go together");
     policy::merge(parsed_.request.policy, flags_);
     parsed_.request.command.assign(rest_.begin(), rest_.end());
     return std::move(parsed_);
@@ -67,6 +72,10 @@ class Parser {
       return policy::set_from_text(flags_, *setting, value);
     }
     if (flag.name == kPolicy.name) return add_policy(std::string(value));
+    if (flag.name == kContract.name) {
+      TRY_ASSIGN(parsed_.request.contract, ops::read_contract_file(std::string(value)));
+      return {};
+    }
     if (flag.name == kUnsetEnv.name) return policy::set_variable(flags_, value, {Variable::Kind::kUnset});
     if (flag.name == kEnv.name) {
       const auto kind = value.find('=') == std::string_view::npos ? Variable::Kind::kPassed : Variable::Kind::kSet;
@@ -76,6 +85,8 @@ class Parser {
     if (flag.value.empty() && value != "true") return fail("it takes no value");
     if (flag.name == kHelp.name) {
       parsed_.wants_help = true;
+    } else if (flag.name == kSealed.name) {
+      is_sealed_ = true;
     } else {
       parsed_.own[flag.name] = flag.value.empty() ? "" : value;
     }
@@ -94,12 +105,13 @@ class Parser {
   std::span<const Flag> own_flags_;
   policy::RunPolicy flags_;
   RunArguments parsed_;
+  bool is_sealed_ = false;
 };
 
 }  // namespace
 
 std::vector<Flag> run_flags() {
-  std::vector<Flag> flags{kPolicy, kEnv, kUnsetEnv};
+  std::vector<Flag> flags{kPolicy, kEnv, kUnsetEnv, kSealed, kContract};
   for (const policy::Setting& setting : policy::run_settings())
     flags.push_back({setting.flag, 0, setting.value, setting.help});
   return flags;

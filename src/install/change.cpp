@@ -55,6 +55,7 @@ Result<> create(const std::string& path, std::string_view text, sys::BorrowedFd 
 }
 
 Result<std::string> back_up(const Change& change, sys::BorrowedFd original) {
+  if (change.backup_folder.empty()) return "";
   for (int number = 1;; ++number) {
     const std::string name = cordon::format("{}.cordon-backup-{}", path::name(change.path), number);
     std::string backup = path::join(change.backup_folder, name);

@@ -15,7 +15,7 @@ struct Change {
   std::string path;
   Content before;
   Content after;
-  std::string backup_folder;  // never a drop-in folder, where the engine might read the backup too
+  std::string backup_folder;  // "" for no backup; never a drop-in folder, where the engine might read the backup too
 
   [[nodiscard]] bool empty() const { return before == after; }
 };

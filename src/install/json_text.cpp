@@ -80,7 +80,7 @@ class Layout {
 
   // What belongs under the first `depth` of `keys`.
   [[nodiscard]] std::string value(std::span<const std::string_view> keys, size_t depth, std::string_view leaf) const {
-    if (depth == keys.size()) return string_literal(leaf);
+    if (depth == keys.size()) return std::string(leaf);
     return "{" + member(keys, depth, leaf) + gap(depth) + "}";
   }
 
@@ -102,6 +102,10 @@ void splice(std::string& text, size_t start, size_t end, std::string_view with) 
 std::string string_literal(std::string_view text) { return json::Writer().value(text).take(); }
 
 std::string set_json_string(std::string text, std::span<const std::string_view> keys, std::string_view value) {
+  return set_json_literal(std::move(text), keys, string_literal(value));
+}
+
+std::string set_json_literal(std::string text, std::span<const std::string_view> keys, std::string_view value) {
   const Layout layout(text);
   size_t at = text.find('{');
   size_t depth = 0;

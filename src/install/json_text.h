@@ -12,6 +12,8 @@ std::string string_literal(std::string_view text);
 
 // Makes the member at `keys` a string, and adds the objects on the way in the text's own layout.
 std::string set_json_string(std::string text, std::span<const std::string_view> keys, std::string_view value);
+// The same for a value that is JSON already.
+std::string set_json_literal(std::string text, std::span<const std::string_view> keys, std::string_view value);
 
 // Removes the member at `keys`, which exists, and each object on the way that held nothing else.
 std::string erase_json_member(std::string text, std::span<const std::string_view> keys);

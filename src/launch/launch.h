@@ -60,6 +60,9 @@ class Launched {
 // Afterwards no process that we fork can reach this program's file through /proc/PID/exe.
 Result<> shield_runtime();
 
+inline constexpr std::string_view kAppArmorRemedy =
+    "copy share/cordon/apparmor/cordon from Cordon's prefix to /etc/apparmor.d and run `systemctl reload apparmor`";
+
 // Call it next when a launch follows. It moves a user other than root into user and mount namespaces of their own.
 Result<> gain_namespace_privilege();
 

@@ -84,7 +84,7 @@ Result<> enter_own_user_namespace() {
   return shield_in_own_mount_namespace();
 }
 
-std::string_view remedy_for_user_namespace(int code) {
+std::string remedy_for_user_namespace(int code) {
   const auto is_set = [](const char* name, std::string_view value) {
     return sys::read_file(sys::kCwd, cordon::format("/proc/sys/kernel/{}", name)) == value;
   };
@@ -92,8 +92,8 @@ std::string_view remedy_for_user_namespace(int code) {
   if (code != EPERM && code != EACCES) return "";
   if (is_set("unprivileged_userns_clone", "0\n")) return "; set the sysctl kernel.unprivileged_userns_clone to 1";
   if (!is_set("apparmor_restrict_unprivileged_userns", "1\n")) return "";
-  return "; AppArmor restricts user namespaces here (kernel.apparmor_restrict_unprivileged_userns), so copy "
-         "share/cordon/apparmor/cordon from Cordon's prefix to /etc/apparmor.d and run `systemctl reload apparmor`";
+  return "; AppArmor restricts user namespaces here (kernel.apparmor_restrict_unprivileged_userns), so " +
+         std::string(kAppArmorRemedy);
 }
 
 }  // namespace

@@ -4,12 +4,15 @@
 
 #include "harden/harden.h"
 #include "ops/attendant.h"
+#include "ops/caller.h"
 #include "ops/clock.h"
 #include "ops/describe.h"
 #include "ops/exec.h"
 #include "ops/foreground.h"
 #include "ops/lifecycle.h"
 #include "ops/reporting.h"
+#include "ops/sealed_runs.h"
+#include "ops/sealing.h"
 #include "plan/explain.h"
 #include "report/conclude.h"
 #include "survey/audit.h"
@@ -114,8 +117,10 @@ class Creation {
   Result<Prepared> claim(Job& job) {
     TRY_ASSIGN(connection_, Connection::make(job.connection, job.spec.process, mode_ == Mode::kForeground));
     std::string history = prepare_history();
+    TRY_ASSIGN(auto seal, admit(job.spec, job.policy));
     TRY_ASSIGN(Prepared prepared, prepare(context_, job));
     TRY_ASSIGN(store::State state, initial_state(job, prepared));
+    state.seal = std::move(seal);
     state.origin = origin_of(job, prepared, std::move(history), mode_ == Mode::kForeground && !keep_);
     attendant_ = job.attendant;
     if (mode_ == Mode::kForeground && attendant_ == nullptr) foreground_.emplace();
@@ -127,6 +132,7 @@ class Creation {
   Result<> build(Prepared& prepared, launch::PrivateNetwork& network) {
     Container& container = *container_;
     TRY(container.folder.write_state(container.state));  // first, so that `delete` finds whatever follows
+    TRY(enlist(context_, container));
     TRY_ASSIGN(launch::Gate gate,
                mode_ == Mode::kCreate ? launch::Gate::make_in(container.folder.fd()) : launch::Gate::make_private());
     TRY(launch_at(gate, prepared, network));
@@ -193,10 +199,12 @@ class Creation {
 
 Result<> prepare_to_launch(int preserved_fds) {
   TRY(prepare_to_exec(preserved_fds));
+  if (::geteuid() != 0) std::ignore = caller_uid();  // while the kernel can still say it plainly
   return launch::gain_namespace_privilege();
 }
 
-Result<plan::Plan> make_plan(const Context& context, const Job& job) {
+Result<plan::Plan> make_plan(const Context& context, Job job) {
+  TRY(admit(job.spec, job.policy));
   TRY_ASSIGN(Prepared prepared, prepare(context, job));
   return std::move(prepared.plan);
 }

@@ -27,7 +27,7 @@ struct Job {
 };
 
 // What the verbs below would launch, or their refusal.
-Result<plan::Plan> make_plan(const Context& context, const Job& job);
+Result<plan::Plan> make_plan(const Context& context, Job job);
 
 // Call it before any file is opened, while there is one thread, ahead of these verbs.
 Result<> prepare_to_launch(int preserved_fds);

@@ -20,6 +20,7 @@ Result<sys::Fd> open_workload(const Container& container) {
   }
   if (!container.guardian || container.is_past_deadline()) return stopped(container.id);
   if (container.state.is_sandbox) return fail("cannot exec in a Pod's sandbox, as it has no deadline");
+  if (container.state.seal) return fail("cannot exec in a sealed container, as its grant approves one command");
   TRY_ASSIGN(auto workload, sys::open_process(container.record.workload));
   if (!workload) return stopped(container.id);
   return std::move(*workload);

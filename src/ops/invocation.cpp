@@ -11,6 +11,7 @@
 #include "ops/host_policy_file.h"
 #include "ops/run_layout.h"
 #include "ops/shared_terminal.h"
+#include "policy/contract.h"
 #include "spec/parse.h"
 #include "sys/file.h"
 #include "sys/places.h"
@@ -71,7 +72,7 @@ spec::Spec spec_for(const policy::RunRequest& request, RunView& view) {
 }
 
 // A budget is a request, and also the ceiling where no administrator wrote one.
-void apply_budgets(const RunPolicy& policy, Job& job) {
+void apply_budgets(const RunPolicy& policy, bool is_sealed, Job& job) {
   policy::Ceilings& ceilings = job.policy.ceilings;
   spec::Resources& resources = job.spec.resources;
   if (policy.memory) {
@@ -89,7 +90,7 @@ void apply_budgets(const RunPolicy& policy, Job& job) {
     resources.cpu_quota = millicpus * kPeriod / 1000;
     ceilings.millicpus = ceilings.millicpus.value_or(millicpus);
   }
-  if (!policy.deadline && ceilings.deadline) return;
+  if (!policy.deadline && (ceilings.deadline || is_sealed)) return;
   const Duration deadline = policy.deadline.value_or(policy::kBuiltInDeadline);
   set_deadline(job, deadline);
   const Duration grace = policy.limit_grace.value_or(Duration{});
@@ -129,7 +130,8 @@ Result<Invocation> make_invocation(const policy::RunRequest& request) {
   auto& [context, job] = invocation;
   TRY_ASSIGN(job.policy, load_host_policy(""));
   std::ranges::move(view->layout.unwalked, std::back_inserter(job.policy.unwalked_read_only_trees));
-  apply_budgets(request.policy, job);
+  if (!request.contract.empty()) job.spec.annotations.emplace(policy::kContractAnnotation, request.contract);
+  apply_budgets(request.policy, !request.contract.empty(), job);
   TRY_ASSIGN(context.root, find_state_folder());
   if (cgroup::is_v2_host() && exists("/run/systemd/system")) context.driver = cgroup::Driver::kSystemd;
   return invocation;

@@ -6,8 +6,9 @@
 
 #include "launch/hooks.h"
 #include "ops/describe.h"
-#include "ops/host_policy_file.h"
 #include "ops/reporting.h"
+#include "ops/sealed_runs.h"
+#include "ops/sealing.h"
 #include "plan/plan.h"
 #include "sys/process.h"
 
@@ -55,7 +56,7 @@ Result<> remove_all_but_state(const Context& context, Container& container) {
   if (container.is_of_this_boot) TRY(container.cgroup().destroy());
   TRY(await_guardian(container));
   run_poststop_hooks(context, container);
-  return {};
+  return delist(container);
 }
 
 Result<> apply_limits(Container& container, cgroup::Cgroup& cgroup) {
@@ -84,13 +85,25 @@ void merge_overrides(harden::Overrides& stored, const harden::Overrides& added) 
 
 }  // namespace
 
+Result<> stop(const Container& container) {
+  TRY(kill_guardian(container));
+  return await_guardian(container);
+}
+
 Result<> release(Container& container, launch::Gate& gate) {
+  if (auto admitted = admit_for_release(container); !admitted) {
+    container.state.refusal = admitted.error().message;
+    std::ignore = container.folder.write_state(container.state);
+    std::ignore = stop(container);
+    container.folder.unlock();
+    return admitted;
+  }
   auto started = gate.open();
   container.folder.unlock();
   // The guardian is about to record that the command never ran.
   if (!started) std::ignore = sys::wait_readable(container.guardian, milliseconds(200));
   if (started) started = run_poststart_hooks(container);
-  if (!started && kill_guardian(container)) std::ignore = await_guardian(container);
+  if (!started) std::ignore = stop(container);
   return started;
 }
 
@@ -150,7 +163,7 @@ Result<> update(const Context& context, const ContainerId& id, const spec::Resou
   TRY_ASSIGN(Container container, find_and_lock(context, id));
   if (!container.guardian) return not_running(id);
   store::State& state = container.state;
-  TRY_ASSIGN(const policy::HostPolicy policy, load_host_policy(state.host_policy));
+  TRY_ASSIGN(const policy::HostPolicy policy, policy_for_update(state));
   TRY_ASSIGN(const harden::OuterLimits outer, cgroup::read_outer_limits(state.cgroup));
   const harden::Limits previous = state.limits;
   harden::Overrides overrides;

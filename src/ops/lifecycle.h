@@ -21,7 +21,9 @@ Result<> remove(const Context& context, const ContainerId& id, bool force);
 
 // The steps that `create` and `run` share with the verbs above.
 
-// Opens the gate, gives up the lock and runs the poststart hooks. On failure the container is stopped.
+// Kills the container, and waits for its end.
+Result<> stop(const Container& container);
+// Admits it again, opens the gate, gives up the lock and runs the poststart hooks. On failure the container is stopped.
 Result<> release(Container& container, launch::Gate& gate);
 Result<> signal_first_process(const Container& container, int signal);
 // Call it with the lock held. `cause` is for the report, when a failure is what ends the container.

@@ -1,1 +1,1 @@
-cordon_layer(plan cordon_harden cordon_report)
+cordon_layer(plan cordon_admission cordon_harden cordon_report)

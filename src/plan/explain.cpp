@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "admission/digest.h"
 #include "base/path.h"
 #include "base/text.h"
 #include "harden/destinations.h"
@@ -142,7 +143,7 @@ void write_mounts(json::Writer& out, const Plan& plan, const spec::Spec& request
   out.field("masked_paths", plan->file_system.masked_paths).field("read_only_paths", plan->file_system.read_only_paths);
 }
 
-void show_process(Page& page, const Plan& plan) {
+void show_process(Page& page, const Plan& plan, const spec::Spec& requested) {
   const harden::Process& process = plan->process;
   std::vector<std::string> words;
   for (const std::string& word : process.args) {
@@ -153,6 +154,7 @@ void show_process(Page& page, const Plan& plan) {
        {"folder", process.cwd},
        {"user", cordon::format("{}:{}", process.user.uid, process.user.gid)},
        {"environment", join(variable_names(plan), " ")},
+       {"workload digest", admission::workload_digest(requested)},
        {"capabilities", "none"},
        {"network", network_of(plan)},
        {"system calls", plan->seccomp ? "Cordon's allow-list and the caller's profile" : "Cordon's allow-list"}});
@@ -217,6 +219,7 @@ std::string encode(const Plan& plan, const spec::Spec& requested) {
   out.begin_object().field("schema_version", kSchemaVersion).field("pod_sandbox", plan.is_sandbox());
   out.field("command", process.args).field("working_dir", process.cwd);
   out.field("uid", process.user.uid).field("gid", process.user.gid).field("environment", variable_names(plan));
+  out.field("workload_digest", admission::workload_digest(requested));
   out.field("network", network_of(plan)).field("caller_seccomp", plan->seccomp.has_value());
   const RequestedLimits asked = requested_limits(requested.resources);
   out.begin_object("requested_limits").field("memory_bytes", asked.memory).field("pids", asked.pids);
@@ -229,7 +232,7 @@ std::string encode(const Plan& plan, const spec::Spec& requested) {
 }
 
 void show(Page& page, const Plan& plan, const spec::Spec& requested) {
-  show_process(page, plan);
+  show_process(page, plan, requested);
   show_limits(page, plan, requested);
   show_mounts(page, plan, requested);
   show_guards(page, plan);

@@ -1,10 +1,12 @@
 #include "policy/host_policy.h"
 
 #include <cmath>
+#include <set>
 
 #include "base/path.h"
 #include "base/text.h"
 #include "json/reader.h"
+#include "policy/contract.h"
 #include "policy/version.h"
 
 namespace cordon::policy {
@@ -79,17 +81,51 @@ std::string read_absolute_path(json::Value value) {
   return cleaned;
 }
 
+Ceilings read_ceilings(json::Value ceilings) {
+  return {.memory = read_ceiling(ceilings["memory"], read_memory),
+          .pids = read_ceiling(ceilings["pids"], read_pids),
+          .millicpus = read_ceiling(ceilings["cpus"], read_millicpus),
+          .deadline = read_ceiling(ceilings["deadline"], read_deadline)};
+}
+
+std::string read_digest(json::Value value) {
+  std::string digest = lower_case(trim(value.as<std::string_view>()));
+  if (!is_digest(digest)) value.fail_expecting("\"sha256:\" and 64 hexadecimal digits, as `cordon plan` prints them");
+  return digest;
+}
+
+Grant read_grant(json::Value value, const HostPolicy& policy) {
+  Grant grant{.id = value["id"].take(parse_name(value["id"].as<std::string_view>())),
+              .profile = value["profile"].as<std::string>(),
+              .caller_uids = value["caller_uids"].as<std::vector<uint32_t>>(),
+              .workloads = value["workloads"].required().list(read_digest)};
+  value["revision"].required().read(grant.revision, 1, kLargestCounter);
+  if (!policy.profiles.contains(grant.profile)) value["profile"].fail("{} is not in profiles", quote(grant.profile));
+  return grant;
+}
+
+void read_grants(json::Value root, HostPolicy& policy) {
+  root["epoch"].read(policy.epoch, 0, kLargestCounter);
+  root["require_contract"].read(policy.require_contract);
+  for (const auto [name, profile] : root["profiles"].members()) {
+    policy.profiles.emplace(profile.take(parse_name(name)), read_ceilings(profile["ceilings"].required()));
+  }
+  std::set<std::string> ids;
+  for (const json::Value grant : root["grants"].elements()) {
+    const std::string& id = policy.grants.emplace_back(read_grant(grant, policy)).id;
+    if (!ids.insert(id).second) grant["id"].fail("{} names an earlier grant too; give each its own id", quote(id));
+  }
+}
+
 HostPolicy read_policy(json::Value root, std::string_view path) {
   check_version(root);
-  const json::Value ceilings = root["ceilings"];
-  return {.path = std::string(path),
-          .ceilings = {.memory = read_ceiling(ceilings["memory"], read_memory),
-                       .pids = read_ceiling(ceilings["pids"], read_pids),
-                       .millicpus = read_ceiling(ceilings["cpus"], read_millicpus),
-                       .deadline = read_ceiling(ceilings["deadline"], read_deadline)},
-          .git_exempt_folders = root["git_exempt_folders"].list(read_path),
-          .allowed_sockets = root["allowed_sockets"].list(read_absolute_path),
-          .unwalked_read_only_trees = root["unwalked_read_only_trees"].list(read_absolute_path)};
+  HostPolicy policy{.path = std::string(path),
+                    .ceilings = read_ceilings(root["ceilings"]),
+                    .git_exempt_folders = root["git_exempt_folders"].list(read_path),
+                    .allowed_sockets = root["allowed_sockets"].list(read_absolute_path),
+                    .unwalked_read_only_trees = root["unwalked_read_only_trees"].list(read_absolute_path)};
+  read_grants(root, policy);
+  return policy;
 }
 
 }  // namespace

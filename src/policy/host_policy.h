@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -24,6 +25,15 @@ struct Ceilings {
   std::optional<Duration> deadline;
 };
 
+// Lets these callers run these workloads under a profile's ceilings.
+struct Grant {
+  std::string id;
+  uint64_t revision = 0;
+  std::string profile;  // a key of HostPolicy::profiles
+  std::vector<uint32_t> caller_uids;
+  std::vector<std::string> workloads;  // digests
+};
+
 struct HostPolicy {
   std::string path{kHostPolicyPath};  // where an administrator sets the ceilings
   Ceilings ceilings;
@@ -32,6 +42,11 @@ struct HostPolicy {
   // Clean, absolute host paths.
   std::vector<std::string> allowed_sockets;
   std::vector<std::string> unwalked_read_only_trees;
+
+  uint64_t epoch = 0;
+  bool require_contract = false;
+  std::map<std::string, Ceilings> profiles;
+  std::vector<Grant> grants;  // each id once
 };
 
 // An error names `path`.

@@ -12,6 +12,7 @@ struct RunRequest {
   RunPolicy policy;             // the files in order, then the flags
   bool grants_defaults = true;  // no file was given, so the system and the current folder are added
   std::vector<std::string> command;
+  std::string contract;  // GRANT:REVISION:EPOCH for a sealed run, else empty
 };
 
 }  // namespace cordon::policy

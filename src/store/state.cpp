@@ -115,6 +115,15 @@ void fields(Is<Origin> auto& origin, auto field) {
   field("pidFile", origin.pid_file);
 }
 
+void fields(Is<admission::Seal> auto& seal, auto field) {
+  field("grant", seal.contract.grant);
+  field("revision", seal.contract.revision);
+  field("epoch", seal.contract.epoch);
+  field("caller", seal.caller);
+  field("workload", seal.workload);
+  field("ceilings", seal.ceilings);
+}
+
 void fields(Is<State> auto& state, auto field) {
   field("ociVersion", state.oci_version);
   field("bundle", state.bundle);
@@ -133,6 +142,8 @@ void fields(Is<State> auto& state, auto field) {
   field("poststart", state.poststart);
   field("poststop", state.poststop);
   field("origin", state.origin);
+  field("seal", state.seal);
+  field("refusal", state.refusal);
 }
 
 // What is empty or absent is left out. Everything else is required.
@@ -149,7 +160,9 @@ struct Encoder {
   }
   template <class T>
   void operator()(std::string_view name, const std::optional<T>& member) const {
-    out.field(name, member);
+    if (!member) return;
+    out.key(name);
+    put(*member);
   }
 
   void put(harden::Clause clause) const { out.value(name_of(clause)); }
@@ -188,6 +201,10 @@ struct Decoder {
   template <class T>
   static void take(json::Value value, std::vector<T>& items) {
     for (const json::Value element : value.elements()) take(element, items.emplace_back());
+  }
+  template <class T>
+  static void take(json::Value value, std::optional<T>& out) {
+    if (value) take(value, out.emplace());
   }
   template <class T>
   static void take(json::Value value, T& out) {

@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "admission/admission.h"
 #include "cgroup/cgroup.h"
 #include "harden/container.h"
 #include "report/report.h"
@@ -42,6 +43,8 @@ struct State {
   std::string filter;  // as seccomp encodes it
   std::vector<spec::Hook> poststart, poststop;
   Origin origin;
+  std::optional<admission::Seal> seal;
+  std::string refusal;  // why it was not admitted for release
 };
 
 std::string encode_state(const State& state);

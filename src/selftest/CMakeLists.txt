@@ -1,0 +1,1 @@
+cordon_layer(selftest cordon_ops cordon_install)
