@@ -83,6 +83,19 @@ def test_the_run_ends_with_its_host(on_path, workdir, mode, order):
             host.kill()
 
 
+def test_cordon_follows_its_parent_from_inside_a_user_namespace(prefix, workdir):
+    os.chown(workdir, 4321, 4321)
+    line = '"$0" --parent $$ --signal-grace 0 --enforcement watchdog +1min --shell "$1" & wait'
+    with subprocess.Popen(["sh", "-c", line, prefix / "bin/cordon", HOLD_A_LOCK], cwd=workdir, stdin=subprocess.DEVNULL,
+                          user=4321, group=4321, extra_groups=[]) as parent:
+        try:
+            wait_for((workdir / "ready").exists, "the workload", timeout=20)
+            assert is_locked(workdir / "lock")
+        finally:
+            parent.kill()
+    wait_for(lambda: not is_locked(workdir / "lock"), "the workload's end", timeout=20)
+
+
 def test_cordon_starts_nothing_for_a_parent_that_is_gone(workdir):
     assert run(programs.CORDON, "--parent", os.getppid() or 2, "touch", "x", cwd=workdir, check=False).status == 125
     assert not (workdir / "x").exists()
