@@ -17,7 +17,8 @@ def _same_mounts() -> list[str]:
         return run("env", "-i", "PATH=/usr/sbin:/usr/bin", programs.CORDON, *argv).stdout
 
     options = ["--proc", "/proc", "--dev", "/dev", "--mqueue", "/dev/mqueue", "--ro-bind", "/sys", "/sys"]
-    for mount in json.loads(inside("findmnt", "--json", "--list", "--output=TARGET,FSTYPE,VFS-OPTIONS"))["filesystems"]:
+    table = json.loads(inside("findmnt", "--json", "--list", "--output=TARGET,FSTYPE,VFS-OPTIONS"))
+    for mount in sorted(table["filesystems"], key=lambda each: each["target"]):
         place = mount["target"]
         if place == "/" or (place.startswith(_KERNEL) and place != "/dev/shm"):
             continue

@@ -102,7 +102,7 @@ bool exists(const std::string& path) { return ::access(path.c_str(), F_OK) == 0;
 // A user with no login session has no runtime folder.
 Result<std::string> find_state_folder() {
   if (!sys::is_rootless() || ::access(sys::user_runtime_folder().c_str(), W_OK) == 0) return sys::state_folder();
-  const std::string folder = cordon::format("/tmp/cordon-{}", sys::outer_uid());
+  std::string folder = cordon::format("/tmp/cordon-{}", sys::outer_uid());
   TRY(sys::make_folders(folder, 0700));
   TRY_ASSIGN(const sys::Status status, sys::open(folder, O_PATH | O_NOFOLLOW).and_then(sys::status_of));
   if (S_ISDIR(status.st_mode) && status.st_uid == ::geteuid() && (status.st_mode & 077) == 0) return folder;
