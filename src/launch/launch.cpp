@@ -11,6 +11,7 @@
 #include "launch/host_network.h"
 #include "launch/shield.h"
 #include "launch/steps.h"
+#include "sys/cpus.h"
 #include "sys/file.h"
 
 namespace cordon::launch {
@@ -188,6 +189,7 @@ Result<Launched> launch(Request request) {
   request.gate.workload_reports.reset();
   birth.trees = {};
   release_program_mount();
+  sys::step_aside();
 
   Oversight oversight{request, guardian, birth.guardian_channel.near, birth.workload_channel.near,
                       birth.guardian_waits};

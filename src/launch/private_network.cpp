@@ -6,10 +6,10 @@
 #include <sys/ioctl.h>
 #include <sys/socket.h>
 
-#include <csignal>
 #include <memory>
 
 #include "base/text.h"
+#include "sys/cpus.h"
 #include "sys/file.h"
 
 namespace cordon::launch {
@@ -29,15 +29,8 @@ PrivateNetwork::PrivateNetwork() {
   // A descriptor table that grows while a thread shares it waits for an RCU grace period, so it grows now.
   constexpr int kRoomForDescriptors = 1000;
   sys::Fd(::fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, kRoomForDescriptors)).reset();
-  // The thread blocks every signal, or one that the main thread holds for the workload would end the process there.
-  sigset_t all{};
-  sigset_t previous{};
-  ::sigfillset(&all);
-  ::pthread_sigmask(SIG_SETMASK, &all, &previous);
   pthread_t thread{};
-  const int code = ::pthread_create(&thread, nullptr, make_network, &made_);
-  ::pthread_sigmask(SIG_SETMASK, &previous, nullptr);
-  if (code != 0) {
+  if (const int code = sys::start_thread_elsewhere(thread, make_network, &made_); code != 0) {
     made_ = fail_with(code, "start a thread");
   } else {
     thread_ = thread;

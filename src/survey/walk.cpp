@@ -16,6 +16,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "harden/source_table.h"
+#include "sys/cpus.h"
 #include "sys/file.h"
 
 namespace cordon::survey {
@@ -131,7 +132,7 @@ class Walker {
       static_cast<Walker*>(walker)->serve(false);
       return nullptr;
     };
-    if (::pthread_create(&thread_, nullptr, run, helper_.get()) != 0) helper_.reset();
+    if (sys::start_thread_elsewhere(thread_, run, helper_.get()) != 0) helper_.reset();
   }
 
   void dismiss_helper() {
