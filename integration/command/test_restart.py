@@ -21,6 +21,27 @@ def test_the_limit_counts_further_launches(cordon):
     assert (result.status, result.stdout.count("attempt")) == (124, 3) and "attempts 3" in result.stderr
 
 
+def test_an_attempt_cannot_redirect_a_grant_for_the_next(cordon, home):
+    (cordon.folder / "data/in").mkdir(parents=True)
+    plant = f"cat data/in/secret; mv data moved; mkdir data; ln -s {home} data/in; sleep 30"
+    result = cordon.shell(plant, "+1s", "--restart-limit=1", "--backoff-base=1ms", "--ro", "data/in")
+    assert (cordon.folder / "data/in/secret").read_text() == "hidden\n"
+    assert (result.status, result.stdout) == (125, "")
+
+
+def test_the_audit_covers_every_attempt(cordon):
+    result = cordon.shell("mkdir -p sub/.git; sleep 30", "+500ms", "--restart-limit=1", "--backoff-base=1ms")
+    assert result.status == 123
+    audit = cordon("audit", "--last")
+    assert audit.status == 1 and "sub/.git" in audit.stdout
+
+
+def test_a_new_ceiling_binds_the_next_attempt(cordon, host_policy):
+    running = cordon.start("echo ready; sleep 30", "+2s", "--restart-limit=1", "--backoff-base=1ms")
+    host_policy({"ceilings": {"deadline": "100ms"}})
+    assert re.findall(r"deadline of (\w+) has passed", running.communicate(timeout=30)[1]) == ["2s", "100ms"]
+
+
 def test_only_the_chosen_limit_restarts(cordon):
     flags = ("--restart-limit=1", "--backoff-base=1ms", "--restart-on")
     assert cordon.shell(COUNTED_HOG, "+32MiB", *flags, "deadline").stdout.count("attempt") == 1

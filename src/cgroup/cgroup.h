@@ -30,6 +30,9 @@ struct Location {
 
 bool is_v2_host();
 
+// The one to use when no engine has chosen.
+Driver host_driver();
+
 // The Error::code of a user with no cgroup to set limits in.
 inline constexpr int kNotDelegated = EOPNOTSUPP;
 

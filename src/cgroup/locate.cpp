@@ -82,7 +82,7 @@ std::string cgroupfs_folder(const Hierarchy& hierarchy, const std::string& wante
 // systemd takes controllers away from a slice's children when it reloads, unless a child has handed them down.
 bool is_under_systemd(std::string_view folder) {
   const std::string_view parent = path::parent(folder);
-  return (parent == kMountPoint || parent.ends_with(".slice")) && ::access("/run/systemd/system", F_OK) == 0;
+  return (parent == kMountPoint || parent.ends_with(".slice")) && host_driver() == Driver::kSystemd;
 }
 
 Result<> place_in_cgroupfs(Location& location, std::span<const Hierarchy> hierarchies, const std::string& wanted) {
@@ -160,6 +160,10 @@ std::optional<uint64_t> least_above(std::string_view folder, bool is_v2, Read re
 }  // namespace
 
 bool is_v2_host() { return ::access(path::join(kMountPoint, "cgroup.controllers").c_str(), F_OK) == 0; }
+
+Driver host_driver() {
+  return is_v2_host() && ::access("/run/systemd/system", F_OK) == 0 ? Driver::kSystemd : Driver::kCgroupfs;
+}
 
 Result<Location> locate(const std::string& cgroups_path, const ContainerId& id, Driver driver) {
   TRY_ASSIGN(const std::vector<Hierarchy> hierarchies, find_hierarchies());

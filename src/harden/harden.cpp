@@ -63,7 +63,7 @@ Result<Container> harden_workload(const spec::Spec& spec, const policy::HostPoli
   TRY_ASSIGN(Container container, harden_common(spec, policy, facts, overrides));
   TRY_ASSIGN(container.lifetime, harden_deadline(spec, policy, overrides));
   container.seccomp = spec.seccomp;
-  if (spec.invocation) apply_invocation(*spec.invocation, policy, container, overrides);
+  if (spec.invocation) apply_invocation(*spec.invocation, policy, facts.process, container, overrides);
   Process& process = container.process;
   const std::string home = add_scratch_space(container.file_system, spec.process, facts);
   set_variable(process.env, "HOME", home);

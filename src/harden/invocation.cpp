@@ -17,8 +17,8 @@ void bound_grace(spec::Grace& grace, Duration deadline, const policy::HostPolicy
 
 }  // namespace
 
-void apply_invocation(const spec::Invocation& requested, const policy::HostPolicy& policy, Container& container,
-                      Overrides& overrides) {
+void apply_invocation(const spec::Invocation& requested, const policy::HostPolicy& policy, const ProcessFacts& facts,
+                      Container& container, Overrides& overrides) {
   spec::Invocation& invocation = container.invocation.emplace(requested);
   bound_grace(invocation.grace, std::get<Deadline>(container.lifetime).after_start, policy, overrides);
   if (invocation.network) {
@@ -26,7 +26,7 @@ void apply_invocation(const spec::Invocation& requested, const policy::HostPolic
     std::erase_if(container.namespaces.sysctls, [](const auto& sysctl) { return sysctl.first.starts_with("net/"); });
   }
   if (invocation.watchdog) {
-    const uint64_t most = container.limits.pids + kOwnProcesses;
+    const uint64_t most = std::min(container.limits.pids + kOwnProcesses, facts.hard_rlimits[RLIMIT_NPROC]);
     container.process.rlimits.push_back({"RLIMIT_NPROC", RLIMIT_NPROC, most, most});
     overrides.push_back({Clause::kLimits, "limits.enforcement", "watchdog", "sampled",
                          "memory and pids can pass their limits between samples, and CPU time is not limited"});

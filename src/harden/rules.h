@@ -21,8 +21,8 @@ Result<FileSystem> harden_file_system(const spec::Spec& spec, const policy::Host
 std::string add_scratch_space(FileSystem& file_system, const spec::Process& process, const HostFacts& facts);
 
 // The exceptions that the invoker of `cordon` may make, to a container that has its deadline.
-void apply_invocation(const spec::Invocation& requested, const policy::HostPolicy& policy, Container& container,
-                      Overrides& overrides);
+void apply_invocation(const spec::Invocation& requested, const policy::HostPolicy& policy, const ProcessFacts& facts,
+                      Container& container, Overrides& overrides);
 
 // Sizes every tmpfs, so that filling them all leaves the workload memory to run in.
 void share_memory(FileSystem& file_system, Bytes memory_limit, Overrides& overrides);

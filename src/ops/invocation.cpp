@@ -97,7 +97,13 @@ void apply_budgets(const RunPolicy& policy, bool is_sealed, Job& job) {
   ceilings.deadline = ceilings.deadline.value_or(Duration{deadline.nanoseconds + grace.nanoseconds});
 }
 
-bool exists(const std::string& path) { return ::access(path.c_str(), F_OK) == 0; }
+Result<> apply_host_policy(const policy::RunRequest& request, Invocation& invocation) {
+  Job& job = invocation.job;
+  TRY_ASSIGN(job.policy, load_host_policy(""));
+  std::ranges::copy(invocation.unwalked, std::back_inserter(job.policy.unwalked_read_only_trees));
+  apply_budgets(request.policy, !request.contract.empty(), job);
+  return {};
+}
 
 // A user with no login session has no runtime folder.
 Result<std::string> find_state_folder() {
@@ -127,14 +133,21 @@ Result<Invocation> make_invocation(const policy::RunRequest& request) {
   if (!view) return Failure(Error{std::move(view.error().message), view.error().code, kStatusUsage});
   TRY_ASSIGN(ContainerId id, fresh_run_id());
   Invocation invocation{.job = {.id = std::move(id), .spec = spec_for(request, *view)}};
-  auto& [context, job] = invocation;
-  TRY_ASSIGN(job.policy, load_host_policy(""));
-  std::ranges::move(view->layout.unwalked, std::back_inserter(job.policy.unwalked_read_only_trees));
+  Job& job = invocation.job;
+  invocation.unwalked = std::move(view->layout.unwalked);
   if (!request.contract.empty()) job.spec.annotations.emplace(policy::kContractAnnotation, request.contract);
-  apply_budgets(request.policy, !request.contract.empty(), job);
-  TRY_ASSIGN(context.root, find_state_folder());
-  if (cgroup::is_v2_host() && exists("/run/systemd/system")) context.driver = cgroup::Driver::kSystemd;
+  TRY(apply_host_policy(request, invocation));
+  TRY_ASSIGN(invocation.context.root, find_state_folder());
+  invocation.context.driver = cgroup::host_driver();
   return invocation;
+}
+
+Result<> prepare_next_attempt(const policy::RunRequest& request, Invocation& invocation) {
+  // systemd may not have forgotten the last attempt's scope yet.
+  TRY_ASSIGN(const ContainerId name, fresh_run_id());
+  invocation.job.spec.cgroups_path =
+      (invocation.context.driver == cgroup::Driver::kSystemd ? ":cordon:" : "cordon-") + name.text();
+  return apply_host_policy(request, invocation);
 }
 
 }  // namespace cordon::ops

@@ -44,7 +44,8 @@ struct Invoker {
   [[nodiscard]] Result<Grants> no_grants() const { return Grants::make(folder, homes.empty() ? "" : homes.front()); }
 
   [[nodiscard]] bool stands_among_secrets() const {
-    if (folder == "/" || folder == "/home" || path::parent(folder) == "/home" || path::within(folder, "/etc"))
+    if (folder == "/" || folder == "/home" || path::parent(folder) == "/home" || path::within(folder, "/etc") ||
+        path::within("/usr/local/etc", folder))
       return true;
     return std::ranges::any_of(homes, [&](const std::string& home) { return path::within(resolved(home), folder); });
   }
@@ -165,6 +166,10 @@ Result<RunView> view_for(const policy::RunRequest& request) {
   if (request.grants_defaults) TRY(add_current_folder(grants, invoker, policy));
   TRY(add_presets(grants, request, variables));
   TRY(add_interpreters(grants, policy, variables));
+  // Grants in it are mounted at their real paths.
+  if (const auto home = variables.find("HOME"); home != variables.end() && home->second.starts_with('/')) {
+    home->second = resolved(home->second);
+  }
   TRY_ASSIGN(const survey::Route start, grants.follow(policy.working_dir.value_or(invoker.folder)));
   RunView view{.working_folder = start.end.path, .environment = environment_of(std::move(variables), policy)};
   TRY_ASSIGN(view.layout, grants.finish());

@@ -43,8 +43,8 @@ class Supervisor {
         invocation_.context.on_warning("the deadline for all attempts has passed");
         return report::kStatusDeadline;
       }
+      TRY(prepare_next_attempt(request_, invocation_));
       if (ends_at_) set_deadline(invocation_.job, std::max(time_left(), milliseconds(1)));
-      TRY_ASSIGN(invocation_.job.id, fresh_run_id());
       launch::PrivateNetwork network;
       TRY_ASSIGN(outcome, attempt(network));
     }

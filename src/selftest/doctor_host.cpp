@@ -56,9 +56,8 @@ Result<> check_usable(const cgroup::Location& location) {
 }
 
 Check check_delegation() {
-  const auto driver = uses_systemd() ? cgroup::Driver::kSystemd : cgroup::Driver::kCgroupfs;
   const auto usable = ContainerId::parse("doctor").and_then(
-      [&](const ContainerId& id) { return cgroup::locate("", id, driver).and_then(check_usable); });
+      [&](const ContainerId& id) { return cgroup::locate("", id, cgroup::host_driver()).and_then(check_usable); });
   if (!usable) {
     return from_error("limits", Health::kFailed, usable.error(), "boot with the cpu, memory and pids controllers");
   }
@@ -124,7 +123,7 @@ Check check_engine(const install::Engine& engine) {
 
 }  // namespace
 
-bool uses_systemd() { return sys::is_rootless() || (cgroup::is_v2_host() && exists("/run/systemd/system")); }
+bool uses_systemd() { return cgroup::host_driver() == cgroup::Driver::kSystemd; }
 
 std::vector<Check> check_limits() {
   return {{"cgroup-version", Health::kOk, cgroup::is_v2_host() ? "v2" : "v1"}, check_delegation(), check_systemd()};

@@ -11,7 +11,7 @@
 
 #include "base/text.h"
 #include "report/report_json.h"
-#include "survey/image.h"
+#include "survey/report_folder.h"
 #include "sys/file.h"
 #include "sys/places.h"
 
@@ -28,12 +28,6 @@ constexpr const char* kRoots = "/roots";
 constexpr Bytes kLargestFile = mebibytes(256);  // each concurrent writer can add a report to a full one
 
 // An engine may call us with no HOME.
-std::string home_folder() {
-  if (const char* home = std::getenv("HOME"); home != nullptr && *home == '/') return home;
-  const auto passwd = sys::open("/etc/passwd", O_PATH);
-  return passwd ? survey::read_home_in_passwd(*passwd, sys::outer_uid()).value_or("") : "";
-}
-
 void shorten_texts(Report& report) {
   constexpr size_t kLongestText = 4096;
   const auto shorten = [](std::string& text) {
@@ -125,11 +119,7 @@ void merge(Report& kept, Report later) {
 
 }  // namespace
 
-std::string History::own_folder() {
-  if (!sys::is_rootless()) return "/var/lib/cordon";
-  const std::string home = home_folder();
-  return home.starts_with('/') ? home + "/.local/state/cordon" : "";
-}
+std::string History::own_folder() { return survey::report_folder(); }
 
 Result<> History::make() const {
   if (folder_.empty()) return fail("find your home folder: /etc/passwd does not list you; set HOME");

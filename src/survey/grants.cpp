@@ -83,7 +83,10 @@ Result<std::string> Grants::add(std::string_view path, Access access) {
 Result<> Grants::add_if_present(const std::string& path, bool public_only) {
   TRY_ASSIGN(const Route route, follow(path));
   if (!route.is_folder() && !route.is_file()) return {};
-  if (public_only && !is_public(route.end.status.st_mode)) return {};
+  if (public_only && !is_public(route.end.status.st_mode)) {
+    masks_.push_back(route.end.path);  // a wider grant may show it
+    return {};
+  }
   record(route, Access::kImplied);
   return public_only && route.is_folder() ? hide_private(route.end.fd, route.end.path) : Result<>();
 }

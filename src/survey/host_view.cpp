@@ -9,6 +9,7 @@
 
 #include "base/path.h"
 #include "base/text.h"
+#include "survey/report_folder.h"
 #include "sys/mount.h"
 #include "sys/places.h"
 
@@ -52,9 +53,7 @@ HostView::HostView(const spec::Spec& spec, const std::string& state_root) : plac
   add(Place::Kind::kCordon, sys::state_folder());
   add(Place::Kind::kCordon, sys::cache_folder());
   for (const char* name : {"/containers", "/libpod"}) add(Place::Kind::kEngine, sys::user_runtime_folder() + name);
-  if (const char* folder = std::getenv("XDG_STATE_HOME"); folder != nullptr && *folder == '/') {
-    add(Place::Kind::kCordon, path::join(folder, "cordon"));
-  }
+  if (const std::string reports = report_folder(); !reports.empty()) add(Place::Kind::kCordon, reports);
 }
 
 Result<Verdict> HostView::judge_quickly(const HostFile& file) const {

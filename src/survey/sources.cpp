@@ -114,7 +114,12 @@ class Surveyor {
     const spec::Mount& mount = spec_.mounts[site.index];
     HostFile& file = site.file;
     // A magic link leads into another process's view, where a path says nothing about what it names.
-    auto opened = sys::open_resolved(sys::kCwd, mount.source, O_PATH, RESOLVE_NO_MAGICLINKS);
+    // The command's grants are resolved already, so any link on the way is one that an earlier attempt made.
+    auto opened = sys::open_resolved(sys::kCwd, mount.source, O_PATH,
+                                     spec_.invocation ? RESOLVE_NO_SYMLINKS : RESOLVE_NO_MAGICLINKS);
+    if (failed_with(opened, ELOOP) && spec_.invocation) {
+      return fail("open {}: a link has taken the place of part of it; check what made that", quote(mount.source));
+    }
     if (failed_with(opened, ELOOP)) {
       return fail("open {}: its links loop, or lead through a process in /proc; name the file itself",
                   quote(mount.source));
