@@ -121,7 +121,7 @@ def test_the_runtime_cannot_be_run_through_proc_self_exe(runtime, runc, greedy):
         container.delete("--force")
         assert first.status != 0 and joined.status != 0 and version not in first.output + joined.output
     # runc is linked dynamically, so its copy needs the host's libraries.
-    for folder in {"/lib", "/lib64"} & {str(path) for path in Path("/").iterdir()}:
+    for folder in filter(os.path.exists, ("/lib", "/lib64")):
         greedy.bind(folder, folder, "ro")
     greedy.bind("/usr/lib", "/usr/lib", "ro")
     assert "runc version" in runc.run(greedy.command("trojan")).stdout

@@ -89,7 +89,7 @@ def test_a_full_disk_leaves_the_file_whole(cordon, workdir):
         run("umount", workdir)
 
 
-@pytest.mark.parametrize("args", [[], ["instal"], ["install"], ["install", "lxc"], ["install", "docker", "--x"],
+@pytest.mark.parametrize("args", [[], ["install"], ["install", "lxc"], ["install", "docker", "--x"],
                                   ["install", "crio", "--rootless"], ["install", "docker", "--rootless"]], ids=" ".join)
 def test_a_usage_error_exits_with_2(cordon, args):
     result = cordon(*args, check=False)

@@ -126,6 +126,7 @@ Result<Watch> Cgroup::watch() const {
   const bool is_v2 = files.is_v2();
   Watch watch{.no_quota = is_v2 ? "max" : "-1", .totals = open_totals()};
   TRY_ASSIGN(watch.cpu_quota, files.open(is_v2 ? "cpu.max" : "cpu.cfs_quota_us", O_WRONLY));
+  TRY_ASSIGN(watch.memory_limit, is_v2 ? files.open("memory.max", O_WRONLY) : sys::duplicate(watch.cpu_quota));
   TRY_ASSIGN(watch.oom_counter, files.open(is_v2 ? "memory.events" : "memory.oom_control", O_RDONLY));
   // On v2 any read takes the event, so the two need a file each.
   TRY_ASSIGN(watch.memory_event,

@@ -227,6 +227,7 @@ class Guardian {
       status = report::kStatusDeadline;
     }
     const bool out_of_memory = oom_killed();
+    if (out_of_memory) write_text(charge_.memory_limit, charge_.no_quota.view());
     progress_.ended_at = sys::time_since_boot().nanoseconds;
     progress_.ending = out_of_memory ? Ending::kMemoryLimit : ending;
     progress_.status = out_of_memory ? report::kStatusMemoryLimit : status;

@@ -69,6 +69,14 @@ Result<> lift_unified_limits(spec::Resources& resources) {
   return {};
 }
 
+// The kernel takes "70", "default 70" and "8:0 70".
+bool is_low_weight(std::string_view key, std::string_view value) {
+  if (key != "cpu.weight" && key != "io.weight" && key != "io.bfq.weight") return false;
+  const std::string_view first = take_until(value, ' ');
+  if (!value.empty() && (key == "cpu.weight" || (first != "default" && first.find(':') == first.npos))) return false;
+  return parse_integer<unsigned>(value.empty() ? first : value).value_or(UINT_MAX) <= kDefaultWeight;
+}
+
 class LimitRules {
  public:
   LimitRules(spec::Resources requested, const policy::HostPolicy& policy, const OuterLimits& outer,
@@ -189,9 +197,8 @@ class LimitRules {
     tuning.huge_pages = asked_.huge_pages;
     for (const auto& [key, value] : asked_.unified) {
       const bool is_huge_pages = key.starts_with("hugetlb.") && key.ends_with(".max") && key.find('/') == key.npos;
-      const bool is_low_weight = (key == "cpu.weight" || key == "io.weight" || key == "io.bfq.weight") &&
-                                 parse_integer<unsigned>(trim(value)).value_or(UINT_MAX) <= kDefaultWeight;
-      if (is_huge_pages || is_low_weight || std::ranges::count(kHarmlessKeys, key) != 0) {
+
+      if (is_huge_pages || is_low_weight(key, trim(value)) || std::ranges::count(kHarmlessKeys, key) != 0) {
         tuning.unified[key] = value;
       } else if (trim(value) != "0" || (key != "memory.swap.max" && key != "memory.oom.group")) {
         record("unified." + key, value, "not set", "it could lift a limit or end the guardian");

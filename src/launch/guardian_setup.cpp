@@ -91,13 +91,17 @@ Result<> gain_advantage(Setup& /*setup*/) {
 
 Result<> join_cgroup(Setup& setup) {
   TRY_ASSIGN(sys::Packet watch, CgroupMessage::receive_and_join(setup.channel));
-  if (watch.fds.size() < 3 || watch.fds.size() > 3 + report::kMostTotals)
+  constexpr size_t kFirstTotal = 4;
+  if (watch.fds.size() < kFirstTotal || watch.fds.size() > kFirstTotal + report::kMostTotals)
     return fail("the cgroup's descriptors did not arrive");
   guardian::Charge& charge = setup.charge;
   charge.memory_event = keep(std::move(watch.fds[0]));
   charge.oom_counter = keep(std::move(watch.fds[1]));
   charge.cpu_quota = keep(std::move(watch.fds[2]));
-  for (size_t at = 3; at < watch.fds.size(); ++at) charge.totals[at - 3] = keep(std::move(watch.fds[at]));
+  charge.memory_limit = keep(std::move(watch.fds[3]));
+  for (size_t at = kFirstTotal; at < watch.fds.size(); ++at) {
+    charge.totals[at - kFirstTotal] = keep(std::move(watch.fds[at]));
+  }
   charge.no_quota = guardian::ShortText(watch.data);
   TRY_ASSIGN(const sys::Status event, sys::status_of(charge.memory_event));
   TRY_ASSIGN(const sys::Status counter, sys::status_of(charge.oom_counter));
@@ -176,9 +180,10 @@ Result<> take_own_name(Setup& /*setup*/) {
 
 Result<> close_the_rest(Setup& setup) {
   const guardian::Charge& charge = setup.charge;
-  std::vector kept{charge.caller.get(),      charge.gate.get(),      charge.link.get(),    charge.signals.get(),
-                   charge.timer.get(),       charge.record.get(),    charge.notices.get(), charge.memory_event.get(),
-                   charge.oom_counter.get(), charge.cpu_quota.get(), charge.terminal.get()};
+  std::vector kept{charge.caller.get(),    charge.gate.get(),         charge.link.get(),
+                   charge.signals.get(),   charge.timer.get(),        charge.record.get(),
+                   charge.notices.get(),   charge.memory_event.get(), charge.oom_counter.get(),
+                   charge.cpu_quota.get(), charge.memory_limit.get(), charge.terminal.get()};
   for (const sys::BorrowedFd file : charge.totals) {
     if (file) kept.push_back(file.get());
   }

@@ -42,7 +42,9 @@ Result<cgroup::Watch> Watchdog::watch() {
   TRY_ASSIGN(counter_, sys::check_fd(::memfd_create("watchdog", MFD_CLOEXEC), "make the watchdog's counter"));
   cgroup::Watch watch{.memory_event = std::move(pipe.reader)};
   TRY_ASSIGN(watch.oom_counter, sys::duplicate(counter_));
-  TRY_ASSIGN(watch.cpu_quota, sys::duplicate(counter_));  // nothing is written to it
+  // Nothing is written to these two.
+  TRY_ASSIGN(watch.cpu_quota, sys::duplicate(counter_));
+  TRY_ASSIGN(watch.memory_limit, sys::duplicate(counter_));
   return watch;
 }
 
