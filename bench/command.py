@@ -18,7 +18,7 @@ def _same_mounts() -> list[str]:
 
     options = ["--proc", "/proc", "--dev", "/dev", "--mqueue", "/dev/mqueue", "--ro-bind", "/sys", "/sys"]
     table = json.loads(inside("findmnt", "--json", "--list", "--output=TARGET,FSTYPE,VFS-OPTIONS"))
-    for mount in sorted(table["filesystems"], key=lambda each: each["target"]):
+    for mount in sorted(table["filesystems"], key=lambda each: str(each["target"])):
         place = mount["target"]
         if place == "/" or (place.startswith(_KERNEL) and place != "/dev/shm"):
             continue

@@ -46,7 +46,7 @@ def measure(bench: Bench) -> None:
         sample = Sample([_lateness(bench, bundle) for _ in range(10)])
         table.row(workload, sample, f"{max(sample.values):.1f}")
 
-    table = Table("Guardian", "Private memory, in KiB", "Wake-ups in 3 s")
+    table = Table("Guardian", "Private memory (`RssAnon`), in KiB", "Wake-ups in 3 s")
     for config, variables in (("as above", 0), ("with a 1 MiB environment", 1024)):
         bundle = bench.bundle("sleep", "60")
         bundle.process["env"] += [f"V{index}={'x' * 1024}" for index in range(variables)]
@@ -55,6 +55,6 @@ def measure(bench: Bench) -> None:
         time.sleep(0.2)
         before = _count(pid, "status", "ctxt_switches")
         time.sleep(3)
-        table.row(config, _count(pid, "smaps_rollup", "Private_(?:Clean|Dirty)"),
+        table.row(config, _count(pid, "status", "RssAnon"),
                   _count(pid, "status", "ctxt_switches") - before)
         command(bench.cordon.argv("delete", "--force", "box"))()

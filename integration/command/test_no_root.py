@@ -60,7 +60,7 @@ def test_apparmors_restriction_is_named(as_nobody, home):
 @pytest.mark.parametrize("user", [USER, "root"])
 def test_under_systemd_it_runs_in_a_scope(systemd_guest, user):
     def cordon(arguments):
-        return systemd_guest.run(f"cd $(mktemp -d) && /opt/cordon/cordon {arguments}", user=user, check=False)
+        return systemd_guest.run(f"cd $(mktemp -d); /opt/cordon/cordon {arguments}", user=user, check=False)
 
     result = cordon("+64MiB --pids 20 sh -c 'cd /sys/fs/cgroup; cat memory.max; id -un; ls /sys/class/net'")
     assert result.stdout == f"{64 << 20}\n{user}\nlo\n", result.stderr
@@ -71,3 +71,10 @@ def test_under_systemd_it_runs_in_a_scope(systemd_guest, user):
     killed = cordon("sh -c 'touch ready; sleep 600' & while ! test -e ready; do sleep 1; done; kill -9 $!")
     assert killed.status == 0
     assert systemd_guest.run("sleep 3; grep -lx sleep /proc/[0-9]*/comm", check=False).stdout == ""
+
+
+def test_under_systemd_a_user_can_check_the_host(systemd_guest):
+    doctor = systemd_guest.run("/opt/cordon/cordon doctor --require hard", user=USER, check=False)
+    assert doctor.status == 0, doctor.output
+    confirm = systemd_guest.run("/opt/cordon/cordon confirm", user=USER, check=False)
+    assert confirm.status == 0, confirm.output
