@@ -2,20 +2,16 @@
 
 import subprocess
 import time
-from pathlib import Path
 
 import pytest
 
 from contract.support import add_hook, contained_processes
-from testbed import cgroups
+from testbed.leftovers import find
 from testbed.process import wait_for
 
 
 def leftovers(runtime, bundle):
-    found = {"process": contained_processes(), "cgroup": cgroups.existing(bundle.linux["cgroupsPath"]),
-             "mount": str(bundle.path) in Path("/proc/self/mountinfo").read_text(),
-             "state": list(runtime.root.glob("*"))}
-    return {kind for kind, some in found.items() if some}
+    return set(find(runtime, bundle))
 
 
 @pytest.mark.parametrize("status", ["created", "running", "paused", "stopped"])

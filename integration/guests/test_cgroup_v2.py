@@ -20,5 +20,6 @@ def test_the_contract_holds(small_guest):
 
 @pytest.mark.long
 def test_all_other_tests_pass(small_guest):
-    result = run_pytest(small_guest, TESTS, *(f"--ignore={path}" for path in ALWAYS), timeout=3600)
+    """But for the long ones, which would take hours there."""
+    result = run_pytest(small_guest, TESTS, "-m", "not long", *(f"--ignore={path}" for path in ALWAYS), timeout=3600)
     assert result.status == 0, result.output

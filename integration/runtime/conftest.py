@@ -4,7 +4,7 @@ from pathlib import Path
 import jsonschema
 import pytest
 
-from testbed import cgroups
+from testbed.leftovers import traces
 
 SCHEMAS = Path("/usr/share/gocode/src/github.com/opencontainers/runtime-spec/schema")
 
@@ -17,10 +17,7 @@ def running(runtime, bundle):
 @pytest.fixture
 def leftovers(runtime):
     """Call it with a bundle for the state folders, cgroups and mounts that exist for it."""
-    def find(bundle):
-        mounts = [line for line in Path("/proc/self/mounts").read_text().splitlines() if str(bundle.path) in line]
-        return [*runtime.root.glob("*"), *cgroups.existing(bundle.linux["cgroupsPath"]), *mounts]
-    return find
+    return lambda bundle: list(traces(runtime, bundle).values())
 
 
 @pytest.fixture

@@ -2,11 +2,10 @@
 
 import json
 import random
-import re
 import subprocess
 import time
-from pathlib import Path
 
+from testbed.leftovers import processes
 from testbed.process import TIMEOUT, wait_for
 
 
@@ -15,20 +14,8 @@ def spawn(runtime, *args):
                             stderr=subprocess.DEVNULL)
 
 
-def statuses(processes):
-    return sorted(process.wait(TIMEOUT) for process in processes)
-
-
-def live_processes():
-    """The run has its own pid namespace, so these are all ours."""
-    found = set()
-    for stat in Path("/proc").glob("[0-9]*/stat"):
-        try:
-            if re.search(r"\(cordon.*\) [^Z]", stat.read_text()):
-                found.add(stat.parent.name)
-        except OSError:
-            continue
-    return found
+def statuses(callers):
+    return sorted(caller.wait(TIMEOUT) for caller in callers)
 
 
 def test_one_of_several_creates_and_starts_wins(runtime, bundle, leftovers):
@@ -52,7 +39,7 @@ def test_two_ids_cannot_share_a_cgroup(runtime, bundle, leftovers):
 
 
 def test_delete_force_clears_up_after_a_create_killed_at_any_moment(runtime, bundle, leftovers):
-    path, name, before = bundle.save(), runtime.new_id(), live_processes()
+    path, name = bundle.save(), runtime.new_id()
     began = time.monotonic()
     assert spawn(runtime, "create", "-b", path, name).wait(TIMEOUT) == 0
     duration = time.monotonic() - began
@@ -66,7 +53,7 @@ def test_delete_force_clears_up_after_a_create_killed_at_any_moment(runtime, bun
         assert runtime.call("delete", "--force", name).output == ""
         assert leftovers(bundle) == []
     assert interrupted
-    wait_for(lambda: live_processes() <= before, "every process to end", timeout=10)
+    wait_for(lambda: not processes(), "every process to end", timeout=10)
 
 
 def test_delete_force_during_a_create_leaves_all_or_nothing(runtime, bundle, leftovers):
