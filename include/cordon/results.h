@@ -11,7 +11,7 @@ namespace cordon {
 inline namespace v1 {
 #pragma GCC visibility push(default)
 
-enum class Outcome { kExited, kSignaled, kDeadline, kMemoryLimit, kNotStarted, kFailed, kUnknown };
+enum class Outcome { kExited, kSignaled, kDeadline, kMemoryLimit, kNotStarted, kFailed, kUnknown, kOutOfMemory };
 
 // As in a report: "exited", "memory-limit".
 std::string_view to_string(Outcome outcome);

@@ -35,9 +35,9 @@ Result<> make_folder(const Location::Folder& folder) {
   return sys::has_option(folder.controllers, "cpuset") ? inherit_cpuset(folder.path) : Result<>();
 }
 
-Result<sys::Fd> listen_for_oom_v1(const Files& files, sys::BorrowedFd oom_control) {
+Result<sys::Fd> listen_for_oom_v1(std::string_view folder, sys::BorrowedFd oom_control) {
   TRY_ASSIGN(sys::Fd event, sys::check_fd(::eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK), "make an event"));
-  TRY(sys::write_file(sys::kCwd, path::join(files.folder_of("memory"), "cgroup.event_control"),
+  TRY(sys::write_file(sys::kCwd, path::join(folder, "cgroup.event_control"),
                       cordon::format("{} {}", event.get(), oom_control.get())));
   return event;
 }
@@ -126,11 +126,17 @@ Result<Watch> Cgroup::watch() const {
   const bool is_v2 = files.is_v2();
   Watch watch{.no_quota = is_v2 ? "max" : "-1", .totals = open_totals()};
   TRY_ASSIGN(watch.cpu_quota, files.open(is_v2 ? "cpu.max" : "cpu.cfs_quota_us", O_WRONLY));
-  TRY_ASSIGN(watch.memory_limit, is_v2 ? files.open("memory.max", O_WRONLY) : sys::duplicate(watch.cpu_quota));
   TRY_ASSIGN(watch.oom_counter, files.open(is_v2 ? "memory.events" : "memory.oom_control", O_RDONLY));
-  // On v2 any read takes the event, so the two need a file each.
-  TRY_ASSIGN(watch.memory_event,
-             is_v2 ? files.open("memory.events", O_RDONLY) : listen_for_oom_v1(files, watch.oom_counter));
+  if (is_v2) {
+    TRY_ASSIGN(watch.memory_limit, files.open("memory.max", O_WRONLY));
+    // Any read takes the event, so the two need a file each.
+    TRY_ASSIGN(watch.memory_event, files.open("memory.events", O_RDONLY));
+    return watch;
+  }
+  const std::string_view own = files.folder_of("memory");
+  TRY_ASSIGN(const sys::Fd parents_counter, sys::open(path::join(path::parent(own), "memory.oom_control"), O_RDONLY));
+  TRY_ASSIGN(watch.parents_memory_event, listen_for_oom_v1(path::parent(own), parents_counter));
+  TRY_ASSIGN(watch.memory_event, listen_for_oom_v1(own, watch.oom_counter));
   return watch;
 }
 

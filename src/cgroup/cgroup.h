@@ -57,7 +57,8 @@ struct Watch {
   sys::Fd memory_event;  // v1: an eventfd, readable at an OOM. v2: memory.events, with POLLPRI
   sys::Fd oom_counter;   // holds the line "oom_kill N": memory.oom_control or memory.events
   sys::Fd cpu_quota;     // writing `no_quota` lets killed processes exit at full speed
-  sys::Fd memory_limit;  // on v2, writing `no_quota` after an OOM keeps the guardian from being the next victim
+  sys::Fd memory_limit;  // v2 only: writing `no_quota` after an OOM keeps the guardian from being the next victim
+  sys::Fd parents_memory_event;  // v1 only: counts the OOMs of the cgroups above, which memory_event counts too
   std::string no_quota;
   std::vector<sys::Fd> totals;  // from Cgroup::open_totals
 };

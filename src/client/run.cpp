@@ -19,7 +19,7 @@ constexpr int kStatusFailure = 125;
 constexpr Bytes kLargestReport = mebibytes(256);
 constexpr std::chrono::seconds kLongestCleanUp{30};
 
-static_assert(static_cast<int>(Outcome::kUnknown) + 1 == report::kOutcomeNames.size());
+static_assert(static_cast<int>(Outcome::kOutOfMemory) + 1 == report::kOutcomeNames.size());
 
 Usage usage_of(const report::Usage& usage) {
   const auto time = [](std::optional<Duration> figure) {

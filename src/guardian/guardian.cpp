@@ -22,6 +22,12 @@ using report::Ending;
 constexpr Duration kRecheckInterval = milliseconds(2);
 constexpr int kRechecks = 500;
 
+// Nor does it signal a kill that the host's own want of memory caused.
+constexpr Duration kLookInterval = seconds(1);
+
+constexpr std::string_view kOutOfMemoryNotice =
+    "cordon: the kernel killed a process, as the host or a parent cgroup ran out of memory\n";
+
 // The workload is dead by then, so this delays only the exit status.
 constexpr Duration kNoticePatience = milliseconds(100);
 
@@ -42,14 +48,15 @@ class Guardian {
   // Each turn does a bounded amount of work, so no flood of signals or orphans can hold off the timer.
   [[noreturn]] void run() {
     while (true) {
-      const timespec pause = sys::to_timespec(more_to_reap_ ? Duration{} : kRecheckInterval);
-      const bool has_work = more_to_reap_ || rechecks_left_ > 0;
-      if (::ppoll(watched_.data(), watched_.size(), has_work ? &pause : nullptr, nullptr) < 0) {
+      const std::optional<Duration> wait = longest_wait();
+      const timespec pause = sys::to_timespec(wait.value_or(Duration{}));
+      if (::ppoll(watched_.data(), watched_.size(), wait ? &pause : nullptr, nullptr) < 0) {
         if (errno != EINTR) finish(Ending::kFailed, report::kStatusFailure);
         continue;
       }
       if (is_ready(kTimer)) hear_timer();
-      if (is_ready(kMemory) || rechecks_left_ > 0) check_memory();
+      if (is_ready(kMemory)) hear_alarm();
+      if (is_ready(kMemory) || is_time_to_look()) check_memory();
       if (is_ready(kSignals)) take_signals();
       if (more_to_reap_) reap();
       if (is_ready(kCaller)) hear_caller();  // first, so that the workload can start in the foreground
@@ -61,6 +68,12 @@ class Guardian {
   enum Slot { kTimer, kMemory, kSignals, kCaller, kGate, kSlots };
 
   [[nodiscard]] bool is_ready(Slot slot) const { return watched_[slot].revents != 0; }
+
+  [[nodiscard]] std::optional<Duration> longest_wait() const {
+    if (more_to_reap_) return Duration{};
+    if (rechecks_left_ > 0) return kRecheckInterval;
+    return charge_.memory_event_is_eventfd ? std::optional(kLookInterval) : std::nullopt;
+  }
 
   void stop_watching(Slot slot) { ::close(std::exchange(watched_[slot].fd, -1)); }
 
@@ -131,28 +144,55 @@ class Guardian {
     write_text(charge_.link, "s");  // if the workload has died, its SIGCHLD tells
   }
 
-  [[nodiscard]] bool oom_killed() const {
-    constexpr std::string_view kCounter = "\noom_kill ";
+  [[nodiscard]] bool has_counted(std::string_view label) const {
     std::array<char, 512> buffer{};
     const ssize_t size = ::pread(charge_.oom_counter.get(), buffer.data(), buffer.size() - 1, 0);
-    const size_t line = std::string_view(buffer.data(), size > 0 ? size : 0).find(kCounter);
-    return line != std::string_view::npos && buffer[line + kCounter.size()] != '0';
+    const size_t line = std::string_view(buffer.data(), size > 0 ? size : 0).find(label);
+    return line != std::string_view::npos && buffer[line + label.size()] != '0';
+  }
+
+  [[nodiscard]] bool oom_killed() const { return has_counted("\noom_kill "); }
+
+  static uint64_t take_count(sys::BorrowedFd eventfd) {
+    uint64_t count = 0;
+    return ::read(eventfd.get(), &count, sizeof count) == sizeof count ? count : 0;
+  }
+
+  // Cgroup v2 counts the OOMs of our own limit. Cgroup v1 signals each OOM to every cgroup under the one that had it,
+  // from the top down, so ours are those that the parent did not hear of.
+  [[nodiscard]] bool own_limit_was_reached() const {
+    if (has_counted("\noom ")) return true;
+    if (!charge_.memory_event_is_eventfd) return false;
+    const uint64_t heard = alarms_ + take_count(charge_.memory_event);
+    return heard > take_count(charge_.parents_memory_event);
+  }
+
+  // Reading re-arms either kind of descriptor.
+  void hear_alarm() {
+    if (charge_.memory_event_is_eventfd) {
+      const uint64_t count = take_count(charge_.memory_event);
+      if (count == 0) finish(Ending::kFailed, report::kStatusFailure);
+      alarms_ += count;
+      rechecks_left_ = kRechecks;
+      return;
+    }
+    std::array<char, 512> ignored{};
+    if (::pread(charge_.memory_event.get(), ignored.data(), ignored.size(), 0) <= 0) {
+      finish(Ending::kFailed, report::kStatusFailure);
+    }
+  }
+
+  [[nodiscard]] bool is_time_to_look() const {
+    return charge_.memory_event_is_eventfd && (rechecks_left_ > 0 || sys::time_since_boot().nanoseconds >= next_look_);
   }
 
   void check_memory() {
-    if (!is_ready(kMemory)) {
-      --rechecks_left_;
-    } else {
-      // Reading re-arms either kind of descriptor.
-      std::array<char, 512> ignored{};
-      const int fd = charge_.memory_event.get();
-      const ssize_t size = charge_.memory_event_is_eventfd ? ::read(fd, ignored.data(), ignored.size())
-                                                           : ::pread(fd, ignored.data(), ignored.size(), 0);
-      if (size <= 0) finish(Ending::kFailed, report::kStatusFailure);
-      if (charge_.memory_event_is_eventfd) rechecks_left_ = kRechecks;
-    }
+    if (rechecks_left_ > 0) --rechecks_left_;
+    next_look_ = one_look_later();
     if (oom_killed()) finish(Ending::kMemoryLimit, report::kStatusMemoryLimit);
   }
+
+  static int64_t one_look_later() { return sys::time_since_boot().nanoseconds + kLookInterval.nanoseconds; }
 
   void take_signals() {
     std::array<signalfd_siginfo, 8> signals{};
@@ -227,13 +267,19 @@ class Guardian {
       status = report::kStatusDeadline;
     }
     const bool out_of_memory = oom_killed();
-    if (out_of_memory) write_text(charge_.memory_limit, charge_.no_quota.view());
+    if (out_of_memory) {
+      if (charge_.memory_limit) write_text(charge_.memory_limit, charge_.no_quota.view());
+      ending = own_limit_was_reached() ? Ending::kMemoryLimit : Ending::kOutOfMemory;
+      status = report::kStatusMemoryLimit;
+    }
     progress_.ended_at = sys::time_since_boot().nanoseconds;
-    progress_.ending = out_of_memory ? Ending::kMemoryLimit : ending;
-    progress_.status = out_of_memory ? report::kStatusMemoryLimit : status;
+    progress_.ending = ending;
+    progress_.status = status;
     store_progress();
     copy_totals(charge_.totals, charge_.record);
     if (progress_.ending == Ending::kMemoryLimit) print(memory_notice());
+    const bool is_quiet = charge_.memory_notice.view().empty();
+    if (progress_.ending == Ending::kOutOfMemory && !is_quiet) print(ShortText(kOutOfMemoryNotice));
     if (progress_.ending == Ending::kDeadline) print(charge_.deadline_notice);
     if (out_of_memory && !charge_.memory_event_is_eventfd) {
       const timespec pause = sys::to_timespec(kTimeToReadCounter);
@@ -249,6 +295,8 @@ class Guardian {
   int64_t kill_at_ = INT64_MAX;        // the end of the grace after a signal
   bool is_overdue_ = false;
   int rechecks_left_ = 0;
+  int64_t next_look_ = one_look_later();
+  uint64_t alarms_ = 0;
   bool more_to_reap_ = false;
 };
 

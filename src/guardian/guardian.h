@@ -59,7 +59,7 @@ struct Charge {
   sys::BorrowedFd record;    // holds the report::RunRecord
   sys::BorrowedFd notices;   // the container's stderr or terminal
   sys::BorrowedFd terminal;  // the container's, if it has one
-  sys::BorrowedFd memory_event, oom_counter, cpu_quota, memory_limit;  // as in cgroup::Watch
+  sys::BorrowedFd memory_event, oom_counter, cpu_quota, memory_limit, parents_memory_event;  // as in cgroup::Watch
   bool memory_event_is_eventfd = false;
   Totals totals;
 

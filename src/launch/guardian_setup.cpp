@@ -98,7 +98,6 @@ Result<> join_cgroup(Setup& setup) {
   charge.memory_event = keep(std::move(watch.fds[0]));
   charge.oom_counter = keep(std::move(watch.fds[1]));
   charge.cpu_quota = keep(std::move(watch.fds[2]));
-  charge.memory_limit = keep(std::move(watch.fds[3]));
   for (size_t at = kFirstTotal; at < watch.fds.size(); ++at) {
     charge.totals[at - kFirstTotal] = keep(std::move(watch.fds[at]));
   }
@@ -106,6 +105,7 @@ Result<> join_cgroup(Setup& setup) {
   TRY_ASSIGN(const sys::Status event, sys::status_of(charge.memory_event));
   TRY_ASSIGN(const sys::Status counter, sys::status_of(charge.oom_counter));
   charge.memory_event_is_eventfd = event.st_dev != counter.st_dev;
+  (charge.memory_event_is_eventfd ? charge.parents_memory_event : charge.memory_limit) = keep(std::move(watch.fds[3]));
   return {};
 }
 
@@ -180,10 +180,19 @@ Result<> take_own_name(Setup& /*setup*/) {
 
 Result<> close_the_rest(Setup& setup) {
   const guardian::Charge& charge = setup.charge;
-  std::vector kept{charge.caller.get(),    charge.gate.get(),         charge.link.get(),
-                   charge.signals.get(),   charge.timer.get(),        charge.record.get(),
-                   charge.notices.get(),   charge.memory_event.get(), charge.oom_counter.get(),
-                   charge.cpu_quota.get(), charge.memory_limit.get(), charge.terminal.get()};
+  std::vector kept{charge.caller.get(),
+                   charge.gate.get(),
+                   charge.link.get(),
+                   charge.signals.get(),
+                   charge.timer.get(),
+                   charge.record.get(),
+                   charge.notices.get(),
+                   charge.memory_event.get(),
+                   charge.oom_counter.get(),
+                   charge.cpu_quota.get(),
+                   charge.memory_limit.get(),
+                   charge.terminal.get(),
+                   charge.parents_memory_event.get()};
   for (const sys::BorrowedFd file : charge.totals) {
     if (file) kept.push_back(file.get());
   }

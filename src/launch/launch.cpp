@@ -88,7 +88,8 @@ Result<> admit_guardian(Oversight& oversight) {
   const Request& request = oversight.request;
   TRY_ASSIGN(const cgroup::Watch watch,
              request.plan->is_sampled() ? oversight.watchdog.watch() : request.cgroup.watch());
-  std::vector files{watch.memory_event.get(), watch.oom_counter.get(), watch.cpu_quota.get(), watch.memory_limit.get()};
+  std::vector files{watch.memory_event.get(), watch.oom_counter.get(), watch.cpu_quota.get(),
+                    (watch.memory_limit ? watch.memory_limit : watch.parents_memory_event).get()};
   for (const sys::Fd& file : watch.totals) files.push_back(file.get());
   return CgroupMessage::send(oversight.guardian_channel, oversight.cgroup_tasks, watch.no_quota, files);
 }

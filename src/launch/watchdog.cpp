@@ -26,7 +26,7 @@ Result<Verdict> keep_watch(const Post& post, const harden::Limits& limits) {
     if (ended) return kNothingToAdd;
     TRY_ASSIGN(const survey::ProcessSample sample, survey::sample_processes(post.proc, limits.memory));
     if (sample.memory > limits.memory) {
-      TRY(sys::write_all(post.counter, "\noom_kill 1\n"));
+      TRY(sys::write_all(post.counter, "\noom 1\noom_kill 1\n"));
       return kNothingToAdd;
     }
     // RLIMIT_NPROC refuses a fork before this, but does not bind root.

@@ -79,7 +79,7 @@ Result<> follow_events(const Context& context, const ContainerId& id, Duration i
   }
   // Any OOM kill ends the container, and the record outlives the cgroup.
   TRY_ASSIGN(const report::RunRecord record, container.folder.read_record());
-  if (record.progress.ending != report::Ending::kMemoryLimit) return {};
+  if (!report::is_oom_kill(record.progress.ending)) return {};
   return emit(begin_event("oom", id).end_object().take());
 }
 

@@ -77,9 +77,10 @@ Report report_of(const Container& container, const report::Usage& usage) {
   Report report = outline_of(container);
   report.running = container.guardian && container.record.progress.ending == report::Ending::kNone;
   const std::string& refusal = container.state.refusal;
-  report::set_only_attempt(
-      report, refusal.empty() ? report::conclude({container.record, report.running, sys::time_since_boot(), usage})
-                              : report::not_started({refusal}));
+  report::set_only_attempt(report, refusal.empty()
+                                       ? report::conclude({container.record, report.running, sys::time_since_boot(),
+                                                           usage, container.state.limits.memory})
+                                       : report::not_started({refusal}));
   return report;
 }
 

@@ -77,8 +77,7 @@ class Supervisor {
   std::optional<Duration> wait_after(const RunOutcome& outcome) {
     const report::Progress& progress = outcome.progress;
     const bool ran_out_of_time = progress.ending == Ending::kDeadline;
-    if (attendant_.request_to_end() || (!ran_out_of_time && progress.ending != Ending::kMemoryLimit))
-      return std::nullopt;
+    if (attendant_.request_to_end() || (!ran_out_of_time && !report::is_oom_kill(progress.ending))) return std::nullopt;
     if (ran_out_of_time && ends_at_) return std::nullopt;
     const auto wait = restarts_.after(ran_out_of_time ? policy::RestartOn::kDeadline : policy::RestartOn::kMemoryLimit,
                                       {progress.ended_at - progress.started_at});

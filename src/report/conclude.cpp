@@ -20,12 +20,19 @@ Attempt from_guardian(const Progress& progress) {
     case Ending::kSignaled: return {Outcome::kSignaled, status};
     case Ending::kDeadline: return {Outcome::kDeadline, status};
     case Ending::kMemoryLimit: return {Outcome::kMemoryLimit, status};
+    case Ending::kOutOfMemory: return {Outcome::kOutOfMemory, status, "the host or a parent cgroup ran out of memory"};
     default: break;
   }
   if (progress.ending == Ending::kNotStarted || progress.started_at == 0) {
     return {Outcome::kNotStarted, status, why_it_did_not_start(status)};
   }
   return {Outcome::kFailed, status, "the guardian ended it, as the process that ran it died or a system call failed"};
+}
+
+bool peak_reached_limit(const Evidence& evidence) {
+  constexpr Bytes kLargestCharge = kibibytes(512);  // that the kernel kills for, with 64 KiB pages
+  const std::optional<Bytes>& peak = evidence.usage.peak_memory;
+  return peak && peak->count + kLargestCharge.count >= evidence.memory_limit.count;
 }
 
 // The guardian has not said how it ended.
@@ -36,7 +43,8 @@ Attempt from_outside(const Evidence& evidence) {
   }
   if (evidence.guardian_lives) return {Outcome::kUnknown, std::nullopt, "it is still running"};
   if (evidence.usage.oom_kills.value_or(0) > 0) {
-    return {Outcome::kMemoryLimit, std::nullopt, "the kernel counted an OOM kill, and the guardian was killed too"};
+    return {peak_reached_limit(evidence) ? Outcome::kMemoryLimit : Outcome::kOutOfMemory, std::nullopt,
+            "the kernel counted an OOM kill, and the guardian was killed too"};
   }
   if (evidence.record.killed_at != 0)
     return {Outcome::kSignaled, kStatusKilled, "`kill`, `delete` or a failed `start` sent SIGKILL"};

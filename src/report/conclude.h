@@ -11,6 +11,7 @@ struct Evidence {
   bool guardian_lives = false;
   Duration now;  // since boot
   Usage usage;   // the cgroup's
+  Bytes memory_limit;
 };
 
 // These two leave `created` empty.

@@ -15,9 +15,9 @@ namespace cordon::report {
 
 inline constexpr int kSchemaVersion = 1;
 
-enum class Outcome { kExited, kSignaled, kDeadline, kMemoryLimit, kNotStarted, kFailed, kUnknown };
-inline constexpr std::array<std::string_view, 7> kOutcomeNames{"exited",      "signaled", "deadline", "memory-limit",
-                                                               "not-started", "failed",   "unknown"};
+enum class Outcome { kExited, kSignaled, kDeadline, kMemoryLimit, kNotStarted, kFailed, kUnknown, kOutOfMemory };
+inline constexpr std::array<std::string_view, 8> kOutcomeNames{"exited",      "signaled", "deadline", "memory-limit",
+                                                               "not-started", "failed",   "unknown",  "out-of-memory"};
 
 enum class CleanUp { kPending, kComplete, kIncomplete };
 inline constexpr std::array<std::string_view, 3> kCleanUpNames{"pending", "complete", "incomplete"};

@@ -13,7 +13,10 @@ inline constexpr int kStatusFailure = 125;
 inline constexpr int kStatusNotExecutable = 126;
 inline constexpr int kStatusNotFound = 127;
 
-enum class Ending : uint32_t { kNone, kExited, kSignaled, kDeadline, kMemoryLimit, kNotStarted, kFailed };
+enum class Ending : uint32_t { kNone, kExited, kSignaled, kDeadline, kMemoryLimit, kNotStarted, kFailed, kOutOfMemory };
+
+// kOutOfMemory is one that the host or a parent cgroup caused.
+constexpr bool is_oom_kill(Ending ending) { return ending == Ending::kMemoryLimit || ending == Ending::kOutOfMemory; }
 
 // The guardian's part of the record. Times are nanoseconds since boot, and 0 until they are known.
 struct Progress {

@@ -136,6 +136,7 @@ TEST_F(Client, NamesEachOutcomeAsTheReportDoes) {
                                       {Outcome::kSignaled, "signaled"},
                                       {Outcome::kDeadline, "deadline"},
                                       {Outcome::kMemoryLimit, "memory-limit"},
+                                      {Outcome::kOutOfMemory, "out-of-memory"},
                                       {Outcome::kNotStarted, "not-started"},
                                       {Outcome::kFailed, "failed"},
                                       {Outcome::kUnknown, "unknown"}}) {

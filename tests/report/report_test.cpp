@@ -75,6 +75,11 @@ TEST(Conclude, ClaimsOnlyWhatIsKnownOfAKilledGuardian) {
   EXPECT_EQ(conclude(evidence).outcome, Outcome::kSignaled);
   EXPECT_EQ(conclude(evidence).usage.wall_time, Duration{5});
   evidence.usage.oom_kills = 1;
+  evidence.memory_limit = mebibytes(64);
+  EXPECT_EQ(conclude(evidence).outcome, Outcome::kOutOfMemory);
+  evidence.usage.peak_memory = mebibytes(32);
+  EXPECT_EQ(conclude(evidence).outcome, Outcome::kOutOfMemory);
+  evidence.usage.peak_memory = mebibytes(64);
   EXPECT_EQ(conclude(evidence).outcome, Outcome::kMemoryLimit);
 }
 
