@@ -39,6 +39,7 @@ std::vector<Join> joins_of(const harden::Namespaces& namespaces) {
 
 Result<> join_and_fork(Birth& birth, std::span<const Join> joins, sys::BorrowedFd cgroup) {
   for (const auto& [kind, path] : joins) {
+    if (kind == CLONE_NEWUSER) TRY(leave_groups());
     const std::string name = quote(path);
     TRY_ASSIGN(const sys::Fd space, in_context("linux.namespaces", sys::open(path, O_RDONLY | O_NONBLOCK)));
     TRY(sys::check(::setns(space.get(), kind), "linux.namespaces: join {}", name));

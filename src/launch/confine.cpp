@@ -141,6 +141,11 @@ Result<> request_security_labels(sys::BorrowedFd proc, const Process& process) {
                     request_label(proc, "thread-self/attr/exec", process.selinux_label));
 }
 
+Result<> leave_groups() {
+  if (::setgroups(0, nullptr) < 0 && errno != EPERM) return fail_errno("leave the groups");
+  return {};
+}
+
 Result<> become_namespace_root(const spec::User& user) {
   // Where 0 is not mapped, the capabilities do not depend on the uid, and the workload's will do.
   if (::setresgid(0, 0, 0) < 0) TRY(sys::check(::setresgid(user.gid, user.gid, user.gid), "become gid {}", user.gid));

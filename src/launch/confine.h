@@ -15,6 +15,9 @@ Result<> apply_host_settings(pid_t pid, const harden::Process& process);
 // `proc` is a procfs in which the caller is visible.
 Result<> request_security_labels(sys::BorrowedFd proc, const harden::Process& process);
 
+// Call it before joining a user namespace, which may forbid it. A caller with no privilege keeps its groups.
+Result<> leave_groups();
+
 // After entering a user namespace, where the caller's own ids mean nothing and cannot own a file.
 Result<> become_namespace_root(const spec::User& user);
 

@@ -47,6 +47,7 @@ Result<> join_namespaces(Setup& setup) {
   int kinds = CLONE_NEWNS | CLONE_NEWNET | CLONE_NEWIPC | CLONE_NEWUTS | CLONE_NEWPID | CLONE_NEWCGROUP;
   if (!shares_namespace(request.workload_pid, "time")) kinds |= CLONE_NEWTIME;
   const bool other_user = !shares_namespace(request.workload_pid, "user");
+  if (other_user) TRY(leave_groups());
   if (!is_shielded()) {
     TRY(sys::check(::setns(request.workload.get(), CLONE_NEWUSER), "join the user namespace"));
     TRY(shield_in_own_mount_namespace());

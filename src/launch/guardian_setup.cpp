@@ -1,4 +1,3 @@
-#include <grp.h>
 #include <sched.h>
 #include <sys/ioctl.h>
 #include <sys/prctl.h>
@@ -159,7 +158,7 @@ Result<> drop_privileges(Setup& setup) {
   constexpr gid_t kUnusualGids[] = {4294967294, 65535, 65534};
   const spec::User& user = setup.plan->process.user;
   if (setup.plan->namespaces.user) TRY(become_namespace_root(user));
-  if (::setgroups(0, nullptr) < 0 && errno != EPERM) return fail_errno("leave the groups");
+  TRY(leave_groups());
   for (const gid_t gid : kUnusualGids) {
     if (gid != user.gid && ::setresgid(gid, gid, gid) == 0) break;  // a user namespace may map none of them
   }
