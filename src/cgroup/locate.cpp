@@ -174,7 +174,8 @@ Result<Location> locate(const std::string& cgroups_path, const ContainerId& id, 
   uint64_t random = 0;
   TRY(sys::check(::getrandom(&random, sizeof random, GRND_INSECURE), "name the cgroup's owner"));
   location.owner = cordon::format("{:016x}", random);
-  TRY(Cgroup(location).expect_vacant());
+  // On v1 another's cgroup need not exist in every hierarchy.
+  for (const Location::Folder& folder : location.folders) TRY(Cgroup({{folder}}).expect_vacant());
   return location;
 }
 
