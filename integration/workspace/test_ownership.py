@@ -118,3 +118,22 @@ def test_guards_and_submounts_in_a_user_namespace(remapped_docker, workspace):
     script = "cd /work/lib/cache; touch new lib/.git/x; mv lib old; stat -c %F pipe; ls . lib/.git"
     result = remapped_docker.shell(script, "--volume", f"{workspace}:/work")
     assert result.stdout == "character special file\n.:\nlib\nnew\npipe\nprivate\n\nlib/.git:\nHEAD\n"
+
+
+@pytest.mark.parametrize("user", [(0, 0), OWNER, (1234, 1234)], ids=str)
+def test_missing_mount_points_and_working_folders_are_the_owners(user, runtime, runc, bundle, workspace):
+    bundle.user(*user).bind(workspace, "/work").bind(bundle.path / "hostname", "/work/etc/name").shell("touch new")
+    bundle.process["cwd"] = "/work/build/debug"
+    runtime.run(bundle).checked()
+    assert {owner_of(workspace / name) for name in ("etc", "etc/name", "build", "build/debug/new")} == {OWNER}
+    bundle.process["cwd"] = "/work/control"
+    runc.run(bundle)
+    assert owner_of(workspace / "control") == (0, 0)
+
+
+@pytest.mark.parametrize("mode", [0o550, 0o1777], ids=["closed", "sticky"])
+def test_a_mount_point_is_roots_where_the_owner_may_not_write_or_all_may(runtime, bundle, workspace, mode):
+    workspace.chmod(mode)
+    bundle.user(*OWNER).bind(workspace, "/work").bind(bundle.path / "hostname", "/work/name")
+    assert runtime.run(bundle.shell("cat /work/name")).output == "box\n"
+    assert owner_of(workspace / "name") == (0, 0)

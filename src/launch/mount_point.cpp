@@ -1,5 +1,7 @@
 #include "launch/mount_point.h"
 
+#include <sys/fsuid.h>
+
 #include "base/path.h"
 #include "base/text.h"
 #include "sys/file.h"
@@ -17,6 +19,21 @@ Result<> make_entry(sys::BorrowedFd folder, const std::string& name, Shape shape
   return fail_with(code, "make {}", quote(name));
 }
 
+// What is made in a host's folder stays there, so it must be the owner's to use and to remove. A chown afterwards
+// could meet another file of that name.
+Result<> make_entry_as_owner(sys::BorrowedFd folder, const std::string& name, Shape shape) {
+  TRY_ASSIGN(const sys::Status status, sys::status_of(folder));
+  const bool is_shared = (status.st_mode & S_ISVTX) != 0;  // as /tmp is, whose owner may be outside our namespace
+  if (is_shared || status.st_uid == ::geteuid()) return make_entry(folder, name, shape);
+  const int own_gid = ::setfsgid(status.st_gid);
+  const int own_uid = ::setfsuid(status.st_uid);
+  auto made = make_entry(folder, name, shape);
+  ::setfsuid(own_uid);
+  ::setfsgid(own_gid);
+  // The owner may not write there, or is one that the mount's id map leaves out.
+  return failed_with(made, EACCES) || failed_with(made, EOVERFLOW) ? make_entry(folder, name, shape) : made;
+}
+
 Result<sys::Fd> make_path(sys::BorrowedFd root, std::string path, Shape shape, int& steps_left) {
   auto found = sys::open_in_root(root, path);
   if (!failed_with(found, ENOENT)) return found;
@@ -25,7 +42,7 @@ Result<sys::Fd> make_path(sys::BorrowedFd root, std::string path, Shape shape, i
   const std::string parent_path(path::parent(path));
   const std::string name(path::name(path));
   TRY_ASSIGN(const sys::Fd parent, make_path(root, parent_path, Shape::kFolder, steps_left));
-  auto made = make_entry(parent, name, shape);
+  auto made = make_entry_as_owner(parent, name, shape);
   if (!made && !failed_with(made, EEXIST)) return forward_failure(made.error());
   // What exists and cannot be opened is a link to something missing, which is then made inside the root.
   if (const auto target = sys::read_link(parent, name)) {
