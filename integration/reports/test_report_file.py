@@ -1,6 +1,7 @@
 """`cordon --report FILE`, and `cordon plan` with a run's own arguments."""
 
 import os
+import re
 import subprocess
 
 import pytest
@@ -37,6 +38,18 @@ def test_a_refusal_is_reported(explain, workdir, args, expected):
 def test_the_watchdog_is_named(explain, workdir):
     assert reported(explain, workdir, "--enforcement=watchdog", "true")[1]["limits"]["enforcement"] == "watchdog"
     assert explain.plan("--enforcement=watchdog", "true", cwd=workdir)["limits"]["enforcement"] == "watchdog"
+
+
+@pytest.mark.parametrize("enforcement, limits", [("hard", ["64 MiB", "20", "0.5"]),
+                                                 ("watchdog", ["64 MiB, sampled", "20, sampled", "none"])])
+def test_each_limit_is_shown_as_it_is_enforced(explain, workdir, enforcement, limits):
+    def last_cells(text, *labels):
+        return [re.search(rf"^  {label}  .*  (\S.*?)( CPUs)?$", text, re.MULTILINE)[1] for label in labels]
+
+    args = f"--enforcement={enforcement}", "+64MiB", "--pids=20", "--cpus=0.5", "true"
+    assert last_cells(explain.call("plan", *args, cwd=workdir).stdout, "memory", "pids", "CPUs") == limits
+    explain.call(*args, cwd=workdir).checked()
+    assert last_cells(explain.call("report", "--last").stdout, "peak memory", "peak pids", "CPU time") == limits
 
 
 @pytest.mark.parametrize("make", [os.pipe, lambda: (fd := os.memfd_create("report"), os.dup(fd))],

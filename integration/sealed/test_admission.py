@@ -35,6 +35,15 @@ def test_only_the_sealed_run_gets_the_profile(admin, runtime, make_bundle):
     assert runtime.run(make_bundle().shell(PIDS)).stdout == "21\n"
 
 
+def test_only_a_sealed_runs_report_names_a_contract(admin, runtime, make_bundle):
+    runtime.run(admin.approved(runtime, make_bundle())).checked()
+    assert ask("report", "--last")["contract"] == {"grant": "nightly", "revision": 1, "epoch": 2, "caller_uid": 0,
+                                                   "workload_digest": admin.grant["workloads"][0]}
+    assert f"{admin.contract}, for uid 0\n" in run(programs.CORDON, "report", "--last").stdout
+    runtime.run(make_bundle()).checked()
+    assert "contract" not in ask("report", "--last")
+
+
 def test_a_contract_lifts_no_clause(admin, runtime, runc, bundle):
     bundle.shell("ls /sys/class/net; grep CapEff /proc/self/status; touch /x").without_namespace("network")
     result = runtime.run(admin.approved(runtime, bundle))

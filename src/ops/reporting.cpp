@@ -35,6 +35,10 @@ Report outline_of(const Container& container) {
                 .overrides = state.overrides,
                 .workspaces = state.origin.workspaces};
   if (state.created.empty()) return report;  // `create` died before it had stored anything
+  if (const auto& seal = state.seal) {
+    report.contract = {seal->contract.grant, seal->contract.revision, seal->contract.epoch, seal->caller,
+                       seal->workload};
+  }
   const auto deadline = state.origin.deadline_ns;
   report.limits = plan::limits_of(state.limits, deadline ? std::optional(Duration{*deadline}) : std::nullopt);
   if (state.cgroup.folders.empty()) report.limits->enforcement = report::Enforcement::kWatchdog;

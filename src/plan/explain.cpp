@@ -168,11 +168,11 @@ Row compared(const char* name, std::string requested, std::string effective) {
 void show_limits(Page& page, const Plan& plan, const spec::Spec& requested) {
   const RequestedLimits asked = requested_limits(requested.resources);
   const report::Limits limits = effective_limits(plan);
+  const report::LimitTexts texts = report::texts_of(limits);
   page.heading("Limits").table(
-      {compared("memory", asked.memory ? Bytes{*asked.memory}.text() : "none", limits.memory.text()),
-       compared("pids", asked.pids ? std::to_string(*asked.pids) : "none", std::to_string(limits.pids)),
-       compared("CPUs", asked.millicpus ? report::cpus_text(*asked.millicpus) : "none",
-                report::cpus_text(limits.millicpus)),
+      {compared("memory", asked.memory ? Bytes{*asked.memory}.text() : "none", texts.memory),
+       compared("pids", asked.pids ? std::to_string(*asked.pids) : "none", texts.pids),
+       compared("CPUs", asked.millicpus ? report::cpus_text(*asked.millicpus) : "none", texts.cpus),
        compared("deadline", requested_deadline(plan), limits.deadline ? limits.deadline->text() : "none")},
       {"", "REQUESTED", "EFFECTIVE"});
   if (plan->is_sampled())

@@ -53,6 +53,15 @@ struct Limits {
   Enforcement enforcement = Enforcement::kCgroup;
 };
 
+// What admitted a sealed run.
+struct Contract {
+  std::string grant;
+  uint64_t revision = 0;
+  uint64_t epoch = 0;
+  uint32_t caller = 0;
+  std::string workload;  // the digest
+};
+
 // A writable host folder as it was at the start, for `audit`. The lists count from its top, and are sorted.
 struct Workspace {
   std::string source;  // resolved
@@ -72,6 +81,7 @@ struct Report {
   CleanUp clean_up = CleanUp::kPending;
   std::string clean_up_error;
   std::optional<Limits> limits;  // absent when the run was refused
+  std::optional<Contract> contract;
   harden::Overrides overrides;
   std::vector<Workspace> workspaces;
   bool abridged = false;  // too large to store whole, so its longest lists were cut

@@ -76,6 +76,17 @@ std::optional<Limits> read_limits(json::Value value) {
   return limits;
 }
 
+void write(json::Writer& out, const Contract& contract) {
+  out.begin_object().field("grant", contract.grant).field("revision", contract.revision).field("epoch", contract.epoch);
+  out.field("caller_uid", contract.caller).field("workload_digest", contract.workload).end_object();
+}
+
+std::optional<Contract> read_contract(json::Value value) {
+  if (!value) return std::nullopt;
+  return Contract{value["grant"].as<std::string>(), value["revision"].as<uint64_t>(), value["epoch"].as<uint64_t>(),
+                  value["caller_uid"].as<uint32_t>(), value["workload_digest"].as<std::string>()};
+}
+
 harden::Overrides read_overrides(json::Value list) {
   return list.list([](json::Value each) {
     return harden::Override{read_name<harden::Clause>(each["clause"], harden::kClauseNames),
@@ -116,6 +127,7 @@ Report read_report(json::Value value) {
           .clean_up = read_name<CleanUp>(value["clean_up"], kCleanUpNames),
           .clean_up_error = value["clean_up_error"].get<std::string>(),
           .limits = read_limits(value["limits"]),
+          .contract = read_contract(value["contract"]),
           .overrides = read_overrides(value["overrides"]),
           .workspaces = read_workspaces(value["workspaces"]),
           .abridged = value["abridged"].get<bool>()};
@@ -152,6 +164,7 @@ void write(json::Writer& out, const Report& report) {
   }
   out.end_array();
   if (report.limits) write(out.key("limits"), *report.limits);
+  if (report.contract) write(out.key("contract"), *report.contract);
   write(out.key("overrides"), report.overrides);
   write(out.key("workspaces"), report.workspaces);
   if (report.abridged) out.field("abridged", true);

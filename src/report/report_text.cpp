@@ -34,6 +34,10 @@ void show_summary(Page& page, const Report& report) {
   std::vector<Row> rows{{"outcome", outcome_of(overall, report.running)}, {"status", cell_of(overall.status)}};
   if (!overall.detail.empty()) rows.push_back({"detail", overall.detail});
   if (!report.program.empty()) rows.push_back({"program", report.program});
+  if (const auto& contract = report.contract) {
+    rows.push_back({"contract", cordon::format("{}:{}:{}, for uid {}", contract->grant, contract->revision,
+                                               contract->epoch, contract->caller)});
+  }
   rows.push_back({"created", to_the_second(overall.created)});
   rows.push_back({"root", report.root});
   rows.push_back({"clean-up",
@@ -43,14 +47,14 @@ void show_summary(Page& page, const Report& report) {
 }
 
 void show_usage(Page& page, const Usage& usage, const Limits& limits) {
-  const std::string_view sampled = limits.enforcement == Enforcement::kWatchdog ? ", sampled by the watchdog" : "";
+  LimitTexts texts = texts_of(limits);
+  if (limits.enforcement == Enforcement::kCgroup) texts.cpus += limits.millicpus == 1000 ? " CPU" : " CPUs";
   page.heading("Usage").table({{"wall time", cell_of(usage.wall_time), cell_of(limits.deadline)},
-                               {"CPU time", cell_of(usage.cpu_time),
-                                cpus_text(limits.millicpus) + (limits.millicpus == 1000 ? " CPU" : " CPUs")},
+                               {"CPU time", cell_of(usage.cpu_time), texts.cpus},
                                {"throttled", cell_of(usage.throttled_time)},
-                               {"peak memory", cell_of(usage.peak_memory), limits.memory.text().append(sampled)},
+                               {"peak memory", cell_of(usage.peak_memory), texts.memory},
                                {"OOM kills", cell_of(usage.oom_kills)},
-                               {"peak pids", cell_of(usage.peak_pids), text_of(limits.pids)},
+                               {"peak pids", cell_of(usage.peak_pids), texts.pids},
                                {"refused forks", cell_of(usage.refused_forks)}},
                               {"", "USED", "LIMIT"});
 }
@@ -80,6 +84,12 @@ std::string cpus_text(uint64_t millicpus) {
   text.resize(text.find_last_not_of('0') + 1);
   if (text.ends_with('.')) text.pop_back();
   return text;
+}
+
+LimitTexts texts_of(const Limits& limits) {
+  LimitTexts texts{limits.memory.text(), text_of(limits.pids), cpus_text(limits.millicpus)};
+  if (limits.enforcement == Enforcement::kCgroup) return texts;
+  return {texts.memory + ", sampled", texts.pids + ", sampled", "none"};
 }
 
 // A request can be long, so each override takes three lines rather than one row.

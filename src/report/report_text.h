@@ -15,4 +15,10 @@ void show(Page& page, const harden::Overrides& overrides);
 std::string summary_line(const Report& report);
 std::string cpus_text(uint64_t millicpus);  // "1.5"
 
+// Each limit as it is enforced: "64 MiB", or "64 MiB, sampled".
+struct LimitTexts {
+  std::string memory, pids, cpus;
+};
+LimitTexts texts_of(const Limits& limits);
+
 }  // namespace cordon::report
