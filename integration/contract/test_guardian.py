@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from contract.support import (CAPABILITY_NAMES, IDLE, MIB, answers, contained_processes, everywhere, members, once,
-                              started, status_of)
+from contract.support import (CAPABILITY_NAMES, IDLE, MIB, add_hook, answers, contained_processes, everywhere, members,
+                              once, started, status_of)
 from testbed import cgroups, probes
 from testbed.process import wait_for, write
 
@@ -137,3 +137,20 @@ def test_the_runtime_is_never_in_sight_during_an_exec(runtime, greedy):
     container.exec("touch /tmp/enough")
     container.wait()
     assert set(container.stdout.split()) == {"ready", "/bin/busybox", "/bin/probe"}
+
+
+def test_it_maps_only_its_program_and_that_is_read_only(runtime, bundle):
+    def mapped_files(pid):
+        inodes = {line.split()[4] for line in Path(f"/proc/{pid}/maps").read_text().splitlines()}
+        return inodes - {"0"}
+
+    pid = runtime.create(bundle).pid
+    assert mapped_files(pid) == {str(runtime.program.stat().st_ino)} and len(mapped_files("self")) > 1
+    assert os.statvfs(f"/proc/{pid}/exe").f_flag & os.ST_RDONLY
+
+
+def test_a_start_container_hook_cannot_look_into_the_runtime(runtime, runc, greedy, workdir):
+    add_hook(greedy.bind(workdir, "/work"), "startContainer", "probe open-read /proc/$PPID/mem >/work/seen")
+    for which, expected in ((runtime, {"ENOENT", "EPERM"}), (runc, {"ok"})):
+        which.run(greedy).checked()
+        assert (workdir / "seen").read_text().split()[1] in expected

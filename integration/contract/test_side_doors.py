@@ -1,4 +1,4 @@
-"""`update`, STOP, `pause` and hooks lift no clause. Each clause's own tests cover `exec`."""
+"""`update`, STOP, `pause`, hooks and annotations lift no clause. Each clause's own tests cover `exec`."""
 
 import json
 import os
@@ -8,8 +8,8 @@ import pytest
 
 from contract.support import (CAPABILITY_NAMES, CEILINGS, GIB, MIB, Limits, add_hook, contained_processes, limits_of,
                               members, overrides, seconds, started, status_of)
-from testbed import cgroups, probes
-from testbed.process import SLOWDOWN, wait_for
+from testbed import cgroups, probes, programs
+from testbed.process import SLOWDOWN, run, wait_for
 
 SYS_ADMIN = 1 << CAPABILITY_NAMES.index("CAP_SYS_ADMIN")
 BUSY = "echo ready; while :; do echo >>/work/progress; done"
@@ -135,3 +135,16 @@ def test_a_start_container_hook_is_confined(runtime, runc, greedy, workdir):
     assert (workdir / "report").read_text() == probes.CONFINED
     runc.run(greedy).checked()
     assert (workdir / "report").read_text() != probes.CONFINED
+
+
+def test_another_runtimes_annotations_change_nothing(runtime, bundle):
+    def plan():
+        return run(programs.CORDON, "plan", "--json", "--bundle", bundle.save()).stdout
+
+    before = plan()
+    bundle.config["annotations"].update({"run.oci.keep_original_groups": "1", "org.systemd.property.TasksMax": "9"})
+    assert plan() == before
+    argv = runtime.argv("run", "-b", bundle.shell("grep Groups: /proc/self/status").save(), runtime.new_id())
+    assert run("setpriv", "--groups=77", *argv).stdout.split() == ["Groups:"]
+    bundle.command("true").deadline("1s")
+    assert plan() != before

@@ -41,3 +41,13 @@ if platform.machine() == "x86_64":  # a 64-bit Arm program has no way to make an
         script = "ulimit -c 0; (probe call x32; echo status $?) 2>/dev/null"
         assert everywhere(runtime, greedy, script) == f"status {128 + signal.SIGSYS}\n"
         assert once(runc, greedy, script).endswith("status 0\n")
+
+
+def test_the_callers_restrictions_do_not_bind_the_set_up(runtime, runc, bundle):
+    set_up = "capset chdir fchdir getcwd pivot_root setgroups setresuid setuid".split()
+    bundle.linux["seccomp"] = {"defaultAction": "SCMP_ACT_ALLOW",
+                               "syscalls": [{"names": set_up, "action": "SCMP_ACT_ERRNO"}]}
+    bundle.process["rlimits"] = [{"type": "RLIMIT_NOFILE", "soft": 3, "hard": 3}]
+    bundle.command("probe", "open-read", "/")
+    assert runtime.run(bundle).output == "/ EMFILE\n"
+    assert runc.run(bundle).stdout == ""

@@ -117,6 +117,12 @@ def test_a_bad_config_is_named_and_leaves_nothing(runtime, bundle, leftovers, ki
     assert leftovers(bundle) == [] and not container.pid_file.exists()
 
 
+@pytest.mark.parametrize("make", [os.mkfifo, lambda path: path.symlink_to("/dev/zero")], ids=["fifo", "device"])
+def test_a_config_must_be_a_regular_file(runtime, workdir, make):
+    make(workdir / "config.json")
+    assert "not a regular file" in refusal(runtime, "create", "-b", workdir, runtime.new_id())
+
+
 def test_unknown_keys_are_ignored(runtime, bundle):
     bundle.config["future"] = bundle.process["future"] = {"a": [1]}
     assert runtime.run(bundle).status == 0

@@ -1,8 +1,11 @@
 """Images and hosts that lead the set-up off its usual path."""
 
+import os
+
 import pytest
 
 from testbed.process import run, write
+from testbed.terminal import Terminal
 
 
 def without_hosts_mount(bundle):
@@ -58,3 +61,36 @@ def test_a_host_mount_may_vanish_during_a_hook(runtime, bundle, workdir):
                                             "env": ["PATH=/usr/bin:/bin"]}]}
     assert runtime.run(bundle.shell("echo ran")).output == "ran\n"
     assert not point.exists()
+
+
+def test_a_replaced_null_device_does_not_stand_in_for_a_mask(runtime, bundle, workdir):
+    (bundle.rootfs / "dev/null").symlink_to("/etc/passwd")
+    bundle.bind(write(workdir / "impostor", ""), "/dev/null").shell("stat -c %t:%T /dev/null /proc/keys")
+    assert runtime.run(bundle).output.split() == ["0:0", "1:3"]
+
+
+def test_the_console_is_the_containers_own_terminal(runtime, bundle, workdir):
+    (bundle.rootfs / "dev/pts").mkdir()
+    for name in ("console", "ptmx", "pts/0", "pts/ptmx"):
+        (bundle.rootfs / "dev" / name).symlink_to("/etc/passwd")
+    bundle.shell("[ /dev/console -ef /dev/pts/0 ] && echo reached >/dev/console").process["terminal"] = True
+    with Terminal(*runtime.argv("run", "-b", bundle.save(), runtime.new_id())) as terminal:
+        assert (terminal.finish(), terminal.output) == (0, "reached\n")
+    bundle.process["terminal"] = False
+    assert "cannot take a mount" in runtime.run(bundle.bind(write(workdir / "impostor", ""), "/dev/pts/ptmx")).stderr
+
+
+ODD_FILES = {"missing": lambda path: None, "fifo": os.mkfifo, "folder": os.mkdir,
+             "endless": lambda path: path.symlink_to("/dev/zero"), "loop": lambda path: path.symlink_to(path.name),
+             "huge": lambda path: os.truncate(write(path, "user:x:1000:1000::/home/user:\n"), 1 << 40)}
+
+
+@pytest.mark.parametrize("kind", ODD_FILES)
+def test_an_odd_passwd_or_hosts_file_counts_as_none(runtime, bundle, kind):
+    without_hosts_mount(bundle).user(1000).shell("echo $HOME")
+    assert runtime.run(bundle).output == "/home/user\n"
+    for name in ("passwd", "hosts"):
+        (bundle.rootfs / "etc" / name).unlink()
+        ODD_FILES[kind](bundle.rootfs / "etc" / name)
+    argv = runtime.argv("run", "-b", bundle.save(), runtime.new_id())
+    assert run("prlimit", f"--as={256 << 20}", *argv, timeout=10).output == "/run/home\n"

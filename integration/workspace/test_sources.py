@@ -1,12 +1,14 @@
 """The table of host sources."""
 
+import itertools
 import os
 import stat
+import threading
 from pathlib import Path
 
 import pytest
 
-from testbed.process import run, unique, write
+from testbed.process import run, unique, wait_for, write
 
 
 def mount(point, *options):
@@ -186,3 +188,40 @@ def test_the_workload_leaves_no_setuid_file(runtime, runc, bundle, workdir):
     assert not program.stat().st_mode & stat.S_ISUID
     runc.run(bundle).checked()
     assert program.stat().st_mode & stat.S_ISUID
+
+
+def test_an_option_does_not_lift_a_restriction_of_the_hosts_mount(runtime, bundle, workdir):
+    write(tmpfs(workdir) / "program", "#!/bin/sh\n", 0o755)
+    bundle.bind(workdir, "/host", "rw", "exec").shell("/host/program && echo ran; touch /host/new && echo wrote")
+    assert runtime.run(bundle).stdout == "ran\nwrote\n"
+    run("mount", "-o", "remount,bind,ro,noexec", workdir)
+    result = runtime.run(bundle)
+    assert result.stdout == "" and "Permission denied" in result.stderr and "Read-only file system" in result.stderr
+
+
+def test_the_source_that_was_judged_is_the_one_mounted(runtime, bundle, workdir):
+    config = write(workdir / "repository/.git/config", "")
+    (workdir / "plain").mkdir()
+    (workdir / "source").symlink_to("plain")
+    bundle.bind(workdir / "source", "/work").shell("ls -A /work; echo changed >/work/.git/config")
+    seen, enough = [], threading.Event()
+
+    def swap():
+        for target in itertools.cycle(["repository", "plain"]):
+            (workdir / "next").symlink_to(target)
+            (workdir / "next").rename(workdir / "source")
+            if enough.wait(0.0002):
+                return
+
+    def has_met_both():
+        seen.append(runtime.run(bundle).stdout)
+        return len(seen) >= 20 and set(seen) == {"", ".git\n"}
+
+    swapper = threading.Thread(target=swap)
+    swapper.start()
+    try:
+        wait_for(has_met_both, "runs with each source", interval=0)
+    finally:
+        enough.set()
+        swapper.join()
+    assert config.read_text() == ""
