@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "cgroup/settings.h"
 #include "cgroup/systemd.h"
+#include "sys/absence.h"
 #include "sys/file.h"
 #include "sys/mount_table.h"
 
@@ -46,15 +47,23 @@ Result<sys::Fd> listen_for_oom_v1(std::string_view folder, sys::BorrowedFd oom_c
 
 Cgroup::Cgroup(Location location) : location_(std::move(location)) {}
 
-std::optional<std::string> Cgroup::owner() const {
+Result<std::string> Cgroup::owner() const {
   std::array<char, 64> mark{};
   const ssize_t size = ::getxattr(location_.folders.front().path.c_str(), kOwnerMark, mark.data(), mark.size());
-  return size < 0 ? std::nullopt : std::optional(std::string(mark.data(), size));
+  if (size >= 0) return std::string(mark.data(), size);
+  if (errno == ENODATA || errno == ENODEV || errno == EOPNOTSUPP || sys::leads_nowhere(errno)) return "";
+  return fail_errno("read whose the cgroup is");
+}
+
+Result<bool> Cgroup::is_ours() const {
+  if (location_.folders.empty()) return false;
+  return owner().map([&](const std::string& mark) { return !mark.empty() && mark == location_.owner; });
 }
 
 Result<> Cgroup::expect_vacant() const {
   const std::string& folder = location_.folders.front().path;
-  if (is_vacant(folder)) return {};
+  TRY_ASSIGN(const bool vacant, is_vacant(folder));
+  if (vacant) return {};
   return fail("linux.cgroupsPath: the cgroup {} is in use; give each container its own", quote(folder));
 }
 
@@ -62,9 +71,11 @@ Result<> Cgroup::claim() {
   TRY(expect_vacant());
   const Location::Folder& first = location_.folders.front();
   // An empty one may have been made for us. One that a container has used is made anew, without its counts.
-  if (::access(first.path.c_str(), F_OK) == 0) {
+  TRY_ASSIGN(const bool exists, sys::exists(first.path));
+  if (exists) {
     TRY(thaw());
-    if (owner() || usage().value_or(Usage{}).oom_kills.value_or(0) > 0) ::rmdir(first.path.c_str());
+    TRY_ASSIGN(const std::string mark, owner());
+    if (!mark.empty() || usage().value_or(Usage{}).oom_kills.value_or(0) > 0) ::rmdir(first.path.c_str());
   }
   TRY(make_folder(first));
   if (::setxattr(first.path.c_str(), kOwnerMark, location_.owner.data(), location_.owner.size(), XATTR_CREATE) == 0)
@@ -141,8 +152,8 @@ Result<Watch> Cgroup::watch() const {
 }
 
 Result<> Cgroup::verify(const harden::Limits& limits) const {
-  if (owner() != location_.owner)
-    return fail("linux.cgroupsPath: another container took the cgroup; give each its own");
+  TRY_ASSIGN(const bool ours, is_ours());
+  if (!ours) return fail("linux.cgroupsPath: another container took the cgroup; give each its own");
   return verify_limits(Files(location_), limits);
 }
 

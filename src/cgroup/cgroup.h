@@ -112,10 +112,13 @@ class Cgroup {
   Result<> kill_all();
 
   // Kills what is left and removes every part, the scope too. It succeeds only when nothing remains.
-  Result<> destroy();
+  // After a launch that did not finish, systemd may hold a request for the scope that it has yet to act on.
+  Result<> destroy(bool after_unfinished_launch = false);
 
  private:
-  [[nodiscard]] std::optional<std::string> owner() const;
+  [[nodiscard]] Result<std::string> owner() const;  // empty when it has no mark
+  [[nodiscard]] Result<bool> is_ours() const;
+  Result<> remove_parent(bool may_be_unborn);
   Result<> claim();
   [[nodiscard]] Result<std::vector<sys::Fd>> open_tasks() const;
 

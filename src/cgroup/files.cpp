@@ -4,6 +4,7 @@
 
 #include "base/path.h"
 #include "base/text.h"
+#include "sys/absence.h"
 #include "sys/file.h"
 #include "sys/mount_table.h"
 
@@ -41,12 +42,14 @@ Result<std::string> read_line(const std::string& path) {
   return text.substr(0, text.find('\n'));
 }
 
-bool is_vacant(const std::string& folder) {
+Result<bool> is_vacant(const std::string& folder) {
   constexpr nlink_t kLinksWithNoChild = 2;
-  sys::Status status{};
-  if (::stat(folder.c_str(), &status) < 0) return true;
-  const auto members = sys::read_file(sys::kCwd, folder + "/cgroup.procs", Bytes{0});
-  return status.st_nlink <= kLinksWithNoChild && (members || is_gone(members));
+  TRY_ASSIGN(const auto status, sys::find_entry(folder));
+  if (!status) return true;
+  auto members = sys::read_file(sys::kCwd, folder + "/cgroup.procs", Bytes{0});
+  if (failed_with(members, EFBIG)) return false;
+  if (!members && !is_gone(members)) return forward_failure(members.error());
+  return status->st_nlink <= kLinksWithNoChild;
 }
 
 std::optional<uint64_t> find_counter(std::string_view text, std::string_view key) {

@@ -41,7 +41,7 @@ Result<std::string> read_line(const std::string& path);
 std::optional<uint64_t> find_counter(std::string_view text, std::string_view key);
 
 // It has no process and no child, or does not exist.
-bool is_vacant(const std::string& folder);
+Result<bool> is_vacant(const std::string& folder);
 
 // A cgroup that was removed gives either error.
 template <class T>

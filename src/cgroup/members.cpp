@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "cgroup/files.h"
 #include "cgroup/systemd.h"
+#include "sys/absence.h"
 #include "sys/file.h"
 #include "sys/process.h"
 
@@ -33,7 +34,8 @@ Result<bool> persist(Attempt attempt) {
 Result<bool> remove_tree(const std::string& folder) {
   if (::rmdir(folder.c_str()) == 0 || errno == ENOENT || errno == ENODEV) return true;
   if (const int code = errno; code != EBUSY) {
-    if (::access(folder.c_str(), F_OK) < 0) return true;  // a read-only mount refuses before it looks
+    TRY_ASSIGN(const bool exists, sys::exists(folder));
+    if (!exists) return true;  // a read-only mount refuses before it looks
     return fail_with(code, "remove the cgroup {}", quote(folder));
   }
   for (const std::string& name :
@@ -42,6 +44,14 @@ Result<bool> remove_tree(const std::string& folder) {
     if (sys::open(child, O_PATH | O_DIRECTORY)) TRY(remove_tree(child));
   }
   return false;
+}
+
+// A process stays in its cgroup for a while after it has given up its memory and its files.
+Result<bool> holds_only_the_dying(const Cgroup& cgroup) {
+  TRY_ASSIGN(const std::vector<pid_t> pids, cgroup.processes());
+  return !pids.empty() && std::ranges::all_of(pids, [](pid_t pid) {
+    return read_line(cordon::format("/proc/{}/statm", pid)).value_or("0 ").starts_with("0 ");
+  });
 }
 
 }  // namespace
@@ -92,7 +102,7 @@ Result<> Cgroup::signal_all(int signal, pid_t spared) {
     std::vector<sys::Child> held;
     for (const pid_t pid : std::span(listed).subspan(first, std::min(kBatch, listed.size() - first))) {
       auto pidfd = sys::open_child(pid);
-      if (failed_with(pidfd, EMFILE) || failed_with(pidfd, ENOMEM)) return forward_failure(pidfd.error());
+      if (!pidfd && sys::is_hosts_trouble(pidfd.error().code)) return forward_failure(pidfd.error());
       if (pidfd && pid != spared) held.push_back({pid, std::move(*pidfd)});
     }
     // A pid that is still listed names the process that we hold, or ours has ended and takes no signal.
@@ -106,19 +116,20 @@ Result<> Cgroup::signal_all(int signal, pid_t spared) {
 }
 
 Result<> Cgroup::kill_all() {
-  if (location_.folders.empty() || owner() != location_.owner) return {};
+  TRY_ASSIGN(const bool ours, is_ours());
+  if (!ours) return {};
   TRY(signal_all(SIGKILL, 0));
   const Files files(location_);  // the quota would throttle their exits
   std::ignore = files.is_v2() ? files.write("cpu.max", "max") : files.write("cpu.cfs_quota_us", "-1");
   return thaw();  // on v1 a frozen process does not die
 }
 
-Result<> Cgroup::destroy() {
+Result<> Cgroup::destroy(bool after_unfinished_launch) {
   if (location_.folders.empty()) return {};
-  const std::optional<std::string> marked = owner();
-  if (marked && marked != location_.owner) return {};
+  TRY_ASSIGN(const std::string mark, owner());
   // No process of ours enters before the mark is set, so whatever is in an unmarked cgroup is someone else's.
-  if (!marked && !expect_vacant()) return {};
+  TRY_ASSIGN(const bool ours, mark.empty() ? is_vacant(location_.folders.front().path) : mark == location_.owner);
+  if (!ours) return {};
   // The marked folder goes last, so that a second attempt still knows whose the others are.
   for (auto folder = location_.folders.rbegin(); folder != location_.folders.rend(); ++folder) {
     TRY_ASSIGN(const bool removed, persist([&]() -> Result<bool> {
@@ -129,13 +140,25 @@ Result<> Cgroup::destroy() {
                }));
     if (!removed) return fail("remove the cgroup {}: its processes have not ended; try again", quote(folder->path));
   }
-  if (!location_.owns_parent) return {};
+  return location_.owns_parent ? remove_parent(after_unfinished_launch) : Result<>();
+}
+
+Result<> Cgroup::remove_parent(bool may_be_unborn) {
   const auto parent_of = [](const Location::Folder& folder) { return std::string(path::parent(folder.path)); };
   // systemd collects an empty scope by itself, but in its own time. One that is not empty is someone else's.
   const std::string scope = parent_of(location_.folders.front());
-  if (!is_vacant(scope)) return {};
-  if (needs_adoption() && ::access(scope.c_str(), F_OK) == 0) TRY(stop_scope(location_));
-  for (const Location::Folder& folder : location_.folders) ::rmdir(parent_of(folder).c_str());
+  const Cgroup parent({.folders = {{.path = scope}}});
+  TRY(persist([&] { return holds_only_the_dying(parent).map(std::logical_not()); }));
+  TRY_ASSIGN(const bool vacant, is_vacant(scope));
+  if (!vacant) return {};
+  TRY_ASSIGN(const bool exists, sys::exists(scope));
+  if (needs_adoption() && exists) TRY(stop_scope(location_));
+  // The launch may have failed because systemd cannot be reached, and then there is no scope.
+  if (needs_adoption() && !exists && may_be_unborn) std::ignore = stop_scope(location_);
+  for (const Location::Folder& folder : location_.folders) {
+    if (::rmdir(parent_of(folder).c_str()) == 0 || !sys::is_hosts_trouble(errno)) continue;
+    return fail_errno("remove the cgroup's parent");
+  }
   return {};
 }
 

@@ -97,7 +97,7 @@ Usage Cgroup::totals(const std::function<std::vector<std::string>()>& copies) co
   if (location_.folders.empty()) return {};
   const Files files(location_);
   const std::vector<std::string_view> names = totals_in(files);
-  const bool is_ours = owner() == location_.owner;
+  const bool is_ours = this->is_ours().value_or(false);
   const std::vector<std::string> copied = needs_adoption() ? copies() : std::vector<std::string>();
   return read_usage(files.is_v2(), [&](std::string_view name) -> std::optional<std::string> {
     const size_t slot = std::ranges::find(names, name) - names.begin();
