@@ -58,7 +58,8 @@ Result<> raise_descriptor_limit() {
 Result<> shield_runtime() {
   gather_heap();
   TRY(raise_descriptor_limit());
-  if (!sys::has_capability(CAP_SYS_ADMIN)) return {};  // left to gain_namespace_privilege or exec
+  TRY_ASSIGN(const bool may_mount, sys::look_up_capability(CAP_SYS_ADMIN));
+  if (!may_mount) return {};  // left to gain_namespace_privilege or exec
   TRY_ASSIGN(const sys::Fd program, sys::open("/proc/self/exe", O_PATH));
   return detach_from(program);
 }

@@ -14,16 +14,25 @@ using Sets = std::unique_ptr<std::remove_pointer_t<cap_t>, decltype(&cap_free)>;
 
 Sets own(cap_t sets) { return {sets, cap_free}; }
 
+// libcap finds the count by trial as the program starts, and takes any failed call for the end.
+Result<cap_value_t> count_capabilities() {
+  const cap_value_t count = cap_max_bits();
+  if (cap_get_bound(count) < 0 && errno == EINVAL) return count;
+  return fail("count the kernel's capabilities: it has more than the {} that were found; try again", count);
+}
+
 }  // namespace
 
-bool has_capability(int capability) {
+Result<bool> look_up_capability(int capability) {
   cap_flag_value_t value = CAP_CLEAR;
   const Sets sets = own(cap_get_proc());
-  return sets && cap_get_flag(sets.get(), capability, CAP_EFFECTIVE, &value) == 0 && value == CAP_SET;
+  if (!sets) return fail_errno("read capabilities");
+  return cap_get_flag(sets.get(), capability, CAP_EFFECTIVE, &value) == 0 && value == CAP_SET;
 }
 
 Result<> empty_bounding_set() {
-  for (cap_value_t capability = 0; capability < cap_max_bits(); ++capability) {
+  TRY_ASSIGN(const cap_value_t count, count_capabilities());
+  for (cap_value_t capability = 0; capability < count; ++capability) {
     TRY(check(cap_drop_bound(capability), "drop capability {}", capability));
   }
   return {};

@@ -9,7 +9,9 @@
 namespace cordon::sys {
 
 // In the calling process's own user namespace.
-bool has_capability(int capability);
+Result<bool> look_up_capability(int capability);
+// For where doubt can count as no.
+inline bool has_capability(int capability) { return look_up_capability(capability).value_or(false); }
 
 Result<> empty_bounding_set();
 
