@@ -141,7 +141,9 @@ class Guardian {
     }
     // `resume` relies on the stored deadline, so nothing runs without it.
     if (!store_progress()) finish(Ending::kFailed, report::kStatusFailure);
-    write_text(charge_.link, "s");  // if the workload has died, its SIGCHLD tells
+    // If the workload has died, its SIGCHLD tells.
+    if (!write_text(charge_.link, "s") && errno != EPIPE && errno != ECONNRESET)
+      finish(Ending::kFailed, report::kStatusFailure);
   }
 
   [[nodiscard]] bool has_counted(std::string_view label) const {
