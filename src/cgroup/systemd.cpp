@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "sys/executable.h"
 #include "sys/file.h"
+#include "sys/parent.h"
 #include "sys/places.h"
 #include "sys/process.h"
 
@@ -44,9 +45,12 @@ Result<> call_helper(const Location& location, std::vector<std::string> args) {
   args.insert(args.begin(), {helper, location.user_bus ? "user" : "system"});
   const std::array env{"XDG_RUNTIME_DIR=" + sys::user_runtime_folder()};
   TRY_ASSIGN(sys::Pipe errors, sys::make_pipe());
+  const pid_t parent = ::getpid();
   TRY_ASSIGN(const sys::Child child, sys::fork_with());
   if (child.pid == 0) {
-    if (::dup2(errors.writer.get(), STDERR_FILENO) >= 0 && sys::close_all_except(STDERR_FILENO + 1, {})) {
+    // Left behind, it could start the scope after `delete`.
+    if (sys::end_with_parent(parent) && ::dup2(errors.writer.get(), STDERR_FILENO) >= 0 &&
+        sys::close_all_except(STDERR_FILENO + 1, {})) {
       ::execve(helper.c_str(), sys::argument_vector(args).data(), sys::argument_vector(env).data());
     }
     ::_exit(1);

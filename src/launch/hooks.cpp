@@ -7,6 +7,7 @@
 
 #include "base/text.h"
 #include "sys/file.h"
+#include "sys/parent.h"
 #include "sys/process.h"
 
 namespace cordon::launch {
@@ -55,11 +56,13 @@ Result<> await_hook(pid_t pid, std::optional<int> timeout_seconds, sys::Borrowed
 Result<> run_hook(const spec::Hook& hook, std::string_view state, const HookOptions& options) {
   TRY_ASSIGN(const sys::Fd input, file_holding(state));
   TRY_ASSIGN(const sys::Fd output, file_holding(""));
+  const pid_t parent = ::getpid();
   const pid_t pid = ::fork();  // clone3 is closed to a confined caller
   TRY(sys::check(pid, "start a process"));
   if (pid == 0) {
-    static_cast<void>(sys::write_all(sys::BorrowedFd(STDERR_FILENO),
-                                     become_hook(hook, input, output, options.before_exec).error().message));
+    const Result<> failed =
+        sys::end_with_parent(parent).and_then([&] { return become_hook(hook, input, output, options.before_exec); });
+    static_cast<void>(sys::write_all(sys::BorrowedFd(STDERR_FILENO), failed.error().message));
     ::_exit(1);
   }
   const Result<> in_time = await_hook(pid, hook.timeout_seconds, options.container);
