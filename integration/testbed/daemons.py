@@ -69,6 +69,15 @@ def remapped_docker(folder: Path) -> Iterator[Engine]:
 
 
 @contextmanager
+def spare_docker(folder: Path) -> Iterator[Engine]:
+    """A dockerd that a test may kill, and start again on the same folder. Its pid is in the file "pid" there."""
+    settings = {"data-root": f"{folder}/data", "exec-root": "/run/docker/spare", "pidfile": f"{folder}/pid",
+                "containerd-namespace": "spare", "bridge": "none", "iptables": False}
+    with _dockerd("docker-spare", folder, "unix:///run/docker-spare.sock", settings, "unshare", "--net") as engine:
+        yield engine
+
+
+@contextmanager
 def podman(name: str, program: Path, folder: Path, subnet: str) -> Iterator[Engine]:
     """Each release gets a mount namespace, so that both can keep their storage at the default paths."""
     config = write(folder / "containers.conf", f"""

@@ -84,7 +84,8 @@ def add_programs(overlay: Path, runtime: Path = programs.RUNTIME) -> None:
     folder = Path(f"{overlay}{PROGRAMS}")
     folder.mkdir(parents=True)
     shutil.copy(runtime, folder / RUNTIME.name)
-    for program in (programs.SYSTEMD_HELPER, programs.CORDON, programs.PROBE):
+    for program in (programs.SYSTEMD_HELPER, programs.CORDON, programs.PROBE, programs.SABOTEUR,
+                    programs.OTHER_RUNTIME):
         if runtime.with_name(program.name).exists():
             shutil.copy(runtime.with_name(program.name), folder)
 

@@ -9,6 +9,8 @@ RUNTIME = Path(os.environ.get("CORDON_RUNTIME") or CHECKOUT / "build/cordon-runt
 SYSTEMD_HELPER = RUNTIME.with_name("cordon-systemd-helper")
 CORDON = RUNTIME.with_name("cordon")
 PROBE = RUNTIME.with_name("cordon-probe")
+SABOTEUR = RUNTIME.with_name("cordon-saboteur")
+OTHER_RUNTIME = RUNTIME.with_name("cordon-runtime-other")
 
 
 def system(name: str) -> Path:
