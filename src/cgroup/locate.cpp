@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "cgroup/files.h"
 #include "cgroup/systemd.h"
+#include "sys/absence.h"
 #include "sys/file.h"
 #include "sys/mount_table.h"
 #include "sys/places.h"
@@ -42,24 +43,26 @@ Failure not_delegated(std::string_view cause) {
             kNotDelegated});
 }
 
-std::optional<Hierarchy> find_hierarchy(std::string_view memberships, std::string_view controller) {
+Result<std::optional<Hierarchy>> find_hierarchy(std::string_view memberships, std::string_view controller) {
   while (!memberships.empty()) {
     std::string_view line = take_until(memberships, '\n');
     take_until(line, ':');
     const std::string_view controllers = take_until(line, ':');
     if (controller.empty() ? !controllers.empty() : !sys::has_option(controllers, controller)) continue;
     Hierarchy hierarchy{std::string(controllers), path::join(kMountPoint, controller), path::clean(line)};
-    if (::access((hierarchy.mount_point + "/cgroup.procs").c_str(), F_OK) == 0) return hierarchy;
+    TRY_ASSIGN(const bool is_mounted, sys::exists(hierarchy.mount_point + "/cgroup.procs"));
+    if (is_mounted) return hierarchy;
   }
   return std::nullopt;
 }
 
 Result<std::vector<Hierarchy>> find_hierarchies() {
   TRY_ASSIGN(const std::string memberships, sys::read_file(sys::kCwd, "/proc/self/cgroup"));
-  if (auto unified = find_hierarchy(memberships, "")) return std::vector{std::move(*unified)};
+  TRY_ASSIGN(auto unified, find_hierarchy(memberships, ""));
+  if (unified) return std::vector{std::move(*unified)};
   std::vector<Hierarchy> hierarchies;
   for (const auto& [name, is_required] : kV1Controllers) {
-    auto found = find_hierarchy(memberships, name);
+    TRY_ASSIGN(auto found, find_hierarchy(memberships, name));
     if (!found && is_required) {
       return fail("set limits: the {} cgroup controller is not mounted under {}; enable it", name, kMountPoint);
     }
@@ -71,11 +74,12 @@ Result<std::vector<Hierarchy>> find_hierarchies() {
 }
 
 // As in runc, a relative path counts from our own cgroup, or on v2 its parent, since ours holds a process.
-std::string cgroupfs_folder(const Hierarchy& hierarchy, const std::string& wanted) {
+Result<std::string> cgroupfs_folder(const Hierarchy& hierarchy, const std::string& wanted) {
   if (wanted.starts_with('/')) return hierarchy.mount_point + path::clean(wanted);
   const std::string_view start = hierarchy.controllers.empty() ? path::parent(hierarchy.own) : hierarchy.own;
   std::string base = path::clean(hierarchy.mount_point + std::string(start));
-  if (::access(base.c_str(), F_OK) < 0) base = hierarchy.mount_point;  // only our own part of it is mounted
+  TRY_ASSIGN(const bool exists, sys::exists(base));
+  if (!exists) base = hierarchy.mount_point;  // only our own part of it is mounted
   return base + path::clean(wanted);
 }
 
@@ -90,8 +94,10 @@ Result<> place_in_cgroupfs(Location& location, std::span<const Hierarchy> hierar
       wanted.find('\n') != wanted.npos) {
     return fail("linux.cgroupsPath: {} must name a new cgroup, with no \"..\"", quote(wanted));
   }
-  for (const Hierarchy& each : hierarchies)
-    location.folders.push_back({each.controllers, cgroupfs_folder(each, wanted)});
+  for (const Hierarchy& each : hierarchies) {
+    TRY_ASSIGN(std::string folder, cgroupfs_folder(each, wanted));
+    location.folders.push_back({each.controllers, std::move(folder)});
+  }
   if (Location::Folder& first = location.folders.front(); first.controllers.empty() && is_under_systemd(first.path)) {
     first.path += kLeaf;
     location.owns_parent = true;
@@ -132,27 +138,31 @@ Result<> place_in_scope(Location& location, std::span<const Hierarchy> hierarchi
   return {};
 }
 
-std::optional<uint64_t> read_number(const std::string& path) {
-  return parse_integer<uint64_t>(read_line(path).value_or(""));
+using Limit = Result<std::optional<uint64_t>>;
+
+Limit read_number(const std::string& path) {
+  TRY_ASSIGN(const std::string text, sys::if_unusable(read_line(path)));
+  return parse_integer<uint64_t>(text);
 }
 
-std::optional<uint64_t> read_millicpus(const std::string& folder, bool is_v2) {
-  const std::string text = read_line(folder + (is_v2 ? "/cpu.max" : "/cpu.cfs_quota_us")).value_or("");
+Limit read_millicpus(const std::string& folder, bool is_v2) {
+  TRY_ASSIGN(const std::string text, sys::if_unusable(read_line(folder + (is_v2 ? "/cpu.max" : "/cpu.cfs_quota_us"))));
   std::string_view fields = text;
   const auto quota = parse_integer<uint64_t>(take_until(fields, ' '));
   if (!quota) return std::nullopt;
-  const auto period = is_v2 ? parse_integer<uint64_t>(fields) : read_number(folder + "/cpu.cfs_period_us");
+  TRY_ASSIGN(const auto period, is_v2 ? parse_integer<uint64_t>(fields) : read_number(folder + "/cpu.cfs_period_us"));
   return period.value_or(0) == 0 ? std::nullopt : std::optional(*quota * 1000 / *period);
 }
 
 template <class Read>
-std::optional<uint64_t> least_above(std::string_view folder, bool is_v2, Read read) {
+Limit least_above(std::string_view folder, bool is_v2, Read read) {
   std::optional<uint64_t> least;
   // The top of the mount counts too: in a cgroup namespace it has limits.
   const auto is_top = [&] { return (is_v2 ? folder : path::parent(folder)) == kMountPoint || folder.size() <= 1; };
   while (!is_top()) {
     folder = path::parent(folder);
-    if (const auto limit = read(std::string(folder))) least = std::min(*limit, least.value_or(*limit));
+    TRY_ASSIGN(const auto limit, read(std::string(folder)));
+    if (limit) least = std::min(*limit, least.value_or(*limit));
   }
   return least;
 }
@@ -183,14 +193,15 @@ Result<harden::OuterLimits> read_outer_limits(const Location& location) {
   const Files files(location);
   const bool is_v2 = files.is_v2();
   harden::OuterLimits outer{.host_cpus = static_cast<unsigned>(std::max(::sysconf(_SC_NPROCESSORS_ONLN), 1L))};
-  const auto memory = least_above(files.folder_of("memory"), is_v2, [&](const std::string& folder) {
+  const auto read_memory = [&](const std::string& folder) {
     return read_number(folder + (is_v2 ? "/memory.max" : "/memory.limit_in_bytes"));
-  });
+  };
+  const auto read_pids = [](const std::string& folder) { return read_number(folder + "/pids.max"); };
+  const auto read_cpu = [&](const std::string& folder) { return read_millicpus(folder, is_v2); };
+  TRY_ASSIGN(const auto memory, least_above(files.folder_of("memory"), is_v2, read_memory));
   if (memory) outer.memory = Bytes{*memory};
-  outer.pids = least_above(files.folder_of("pids"), is_v2,
-                           [](const std::string& folder) { return read_number(folder + "/pids.max"); });
-  outer.millicpus = least_above(files.folder_of("cpu"), is_v2,
-                                [&](const std::string& folder) { return read_millicpus(folder, is_v2); });
+  TRY_ASSIGN(outer.pids, least_above(files.folder_of("pids"), is_v2, read_pids));
+  TRY_ASSIGN(outer.millicpus, least_above(files.folder_of("cpu"), is_v2, read_cpu));
   return outer;
 }
 

@@ -10,6 +10,7 @@
 #include "launch/launch.h"
 #include "launch/shield.h"
 #include "launch/steps.h"
+#include "sys/absence.h"
 #include "sys/file.h"
 
 namespace cordon::launch {
@@ -25,11 +26,13 @@ struct Setup {
 };
 
 // The kernel refuses to join the user namespace that one is in, and may have no time namespaces.
-bool shares_namespace(pid_t workload, const char* kind) {
+Result<bool> shares_namespace(pid_t workload, const char* kind) {
   const auto identity = [&](const std::string& process) {
-    return sys::read_link(sys::kCwd, cordon::format("/proc/{}/ns/{}", process, kind)).value_or("");
+    return sys::if_absent(sys::read_link(sys::kCwd, cordon::format("/proc/{}/ns/{}", process, kind)));
   };
-  return identity("self") == identity(std::to_string(workload));
+  TRY_ASSIGN(const std::string own, identity("self"));
+  TRY_ASSIGN(const std::string workloads, identity(std::to_string(workload)));
+  return own == workloads;
 }
 
 Result<> use_host_privileges(Setup& setup) {
@@ -45,8 +48,9 @@ Result<> use_host_privileges(Setup& setup) {
 Result<> join_namespaces(Setup& setup) {
   const ExecRequest& request = setup.request;
   int kinds = CLONE_NEWNS | CLONE_NEWNET | CLONE_NEWIPC | CLONE_NEWUTS | CLONE_NEWPID | CLONE_NEWCGROUP;
-  if (!shares_namespace(request.workload_pid, "time")) kinds |= CLONE_NEWTIME;
-  const bool other_user = !shares_namespace(request.workload_pid, "user");
+  TRY_ASSIGN(const bool other_time, shares_namespace(request.workload_pid, "time").map(std::logical_not()));
+  TRY_ASSIGN(const bool other_user, shares_namespace(request.workload_pid, "user").map(std::logical_not()));
+  if (other_time) kinds |= CLONE_NEWTIME;
   if (other_user) TRY(leave_groups());
   if (!is_shielded()) {
     TRY(sys::check(::setns(request.workload.get(), CLONE_NEWUSER), "join the user namespace"));
