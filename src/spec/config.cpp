@@ -8,11 +8,16 @@
 namespace cordon::spec {
 namespace {
 
+// Semantic versioning: three numbers, then perhaps a pre-release or a build.
+bool is_version_one(std::string_view version) {
+  std::string_view numbers = version.substr(0, version.find_first_of("-+"));
+  return take_until(numbers, '.') == "1" && parse_integer<unsigned>(take_until(numbers, '.')) &&
+         parse_integer<unsigned>(numbers);
+}
+
 std::string read_version(json::Value value) {
   auto version = value.as<std::string>();
-  if (!version.starts_with("1.") || !parse_integer<unsigned>(version.substr(2, 1))) {
-    value.fail_expecting("a 1.x version of the OCI runtime spec, like \"1.3.0\"");
-  }
+  if (!is_version_one(version)) value.fail_expecting("a 1.x version of the OCI runtime spec, like \"1.3.0\"");
   return version;
 }
 
@@ -70,6 +75,7 @@ Spec read_config(json::Value value, std::string_view bundle) {
   spec.mounts = value["mounts"].list([&](json::Value mount) { return read_mount(mount, bundle); });
   spec.hooks = read_hooks(value["hooks"]);
   value["annotations"].read(spec.annotations);
+  if (spec.annotations.contains("")) value["annotations"].fail("a key is empty");
   read_linux(value["linux"], spec);
   for (Strings* part : {&spec.process.unapplied_fields, &spec.resources.unapplied_fields}) {
     for (std::string& field : std::exchange(*part, {})) spec.unapplied_fields.push_back(std::move(field));

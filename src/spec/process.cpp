@@ -86,7 +86,7 @@ Process read_process(json::Value value) {
   process.cwd = read_absolute_path(value["cwd"]);
   if (const json::Value user = value["user"]) process.user = read_user(user);
   value["terminal"].read(process.terminal);
-  if (const json::Value size = value["consoleSize"]) {
+  if (const json::Value size = value["consoleSize"]; size && process.terminal) {
     process.console_size = {.rows = size["height"].as<uint16_t>(), .columns = size["width"].as<uint16_t>()};
   }
   process.capabilities = read_capabilities(value["capabilities"]);

@@ -47,6 +47,9 @@ constexpr Choice kArchitectures[] = {
 Action read_action(json::Value name, json::Value errno_value) {
   Action action{.kind = static_cast<Action::Kind>(choose(name, kActions))};
   errno_value.read(action.value);
+  if (errno_value && action.kind != Action::Kind::kErrno && action.kind != Action::Kind::kTrace) {
+    errno_value.fail("{} returns no error number; remove this field", name.get<std::string_view>());
+  }
   return action;
 }
 
@@ -59,9 +62,11 @@ Comparison read_comparison(json::Value value) {
 }
 
 SeccompProfile::Rule read_rule(json::Value value) {
-  return {.names = value["names"].as<Strings>(),
-          .action = read_action(value["action"], value["errnoRet"]),
-          .comparisons = value["args"].list(read_comparison)};
+  SeccompProfile::Rule rule{.names = value["names"].as<Strings>(),
+                            .action = read_action(value["action"], value["errnoRet"]),
+                            .comparisons = value["args"].list(read_comparison)};
+  if (rule.names.empty()) value["names"].fail("is empty; name a system call");
+  return rule;
 }
 
 std::string read_flag(json::Value value) {

@@ -104,7 +104,8 @@ TEST_F(Config, NullIsAbsentOrNamesItsField) {
 
 TEST_F(Config, RefusesBadValues) {
   constexpr std::string_view kCases = R"(
-ociVersion "2.0.0" "" "10.0" "1."
+ociVersion "2.0.0" "" "10.0" "1." "1.0" "1.0.x" "1.2x.0" "1.0.0.0"
+annotations {"":"a"}
 root.path ""
 hostname "12345678901234567890123456789012345678901234567890123456789012345"
 process.args []
@@ -136,6 +137,9 @@ linux.personality.domain "BSD"
 linux.seccomp.defaultAction "" "SCMP_ACT_WHAT"
 linux.seccomp.architectures[0] "x86"
 linux.seccomp.flags[0] "LOG"
+linux.seccomp {"defaultAction":"SCMP_ACT_LOG","defaultErrnoRet":1}
+linux.seccomp.syscalls[0] {"names":["bpf"],"action":"SCMP_ACT_ALLOW","errnoRet":1}
+linux.seccomp.syscalls[0].names []
 linux.seccomp.syscalls[0].args[0].index 6
 linux.resources.devices[0].access "x"
 linux.resources.cpu.cpus "0-4294967295"
@@ -147,6 +151,12 @@ linux.resources.hugepageLimits[0].pageSize "MB" "2" "../2MB" "2MB/x"
     for (const std::string_view value : split(line, ' ')) {
       EXPECT_THAT(error_of(with(path, std::string(value))), StartsWith(path)) << value;
     }
+  }
+}
+
+TEST_F(Config, TakesAnySemanticVersionOne) {
+  for (const char* version : {R"("1.0.2-dev")", R"("1.1.0+dev")", R"("1.1.0-rc.3")", R"("1.12.0")"}) {
+    EXPECT_TRUE(with("ociVersion", version)) << version;
   }
 }
 
@@ -234,6 +244,12 @@ TEST(Parts, ParseOnTheirOwn) {
   EXPECT_EQ(must(parse_process(R"({"args": ["id"], "cwd": "/"})")).args, Strings{"id"});
   EXPECT_EQ(error_of(parse_process(R"({"cwd": "/"})")), "args: is required");
   EXPECT_EQ(must(parse_resources(R"({"memory": {"kernel": 1}})")).unapplied_fields, Strings{"memory.kernel"});
+}
+
+TEST(Parts, AConsoleSizeIsIgnoredWithoutATerminal) {
+  const std::string process = R"({"args": ["id"], "cwd": "/", "consoleSize": {"height": 70000, "width": 1})";
+  EXPECT_FALSE(must(parse_process(process + "}")).console_size);
+  EXPECT_THAT(error_of(parse_process(process + R"(, "terminal": true})")), StartsWith("consoleSize.height"));
 }
 
 TEST(CpuList, IsSortedAndBounded) {
