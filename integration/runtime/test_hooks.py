@@ -32,7 +32,7 @@ def test_hooks_run_in_order_and_read_the_state(runtime, bundle, workdir, validat
     for state in states.values():
         validate(state, "state-schema.json")
         assert (state["id"], state["bundle"]) == (container.id, str(bundle.path))
-    assert [state["status"] for state in states.values()] == [*["creating"] * 3, "created", "running", "stopped"]
+    assert [state["status"] for state in states.values()] == [*["created"] * 4, "running", "stopped"]
     assert {states[kind]["pid"] for kind in ("prestart", "createRuntime", "poststart")} == {container.pid}
 
 
@@ -49,11 +49,11 @@ def test_a_failed_hook_ends_the_container(runtime, bundle, leftovers, workdir, k
 
 
 @pytest.mark.parametrize("kind", ["startContainer", "poststart"])
-def test_a_failed_start_leaves_a_stopped_container(runtime, bundle, kind):
-    bundle.config["hooks"] = {kind: [hook("exit 1")]}
+def test_a_hook_that_fails_start_destroys_the_container(runtime, bundle, leftovers, workdir, kind):
+    bundle.config["hooks"] = {kind: [hook("exit 1")], "poststop": [hook(f"echo ran >>{workdir}/poststop")]}
     container = runtime.create(bundle.command("sleep", "100"))
     assert f"hooks.{kind}[0]" in container.start(check=False).stderr
-    assert container.state()["status"] == "stopped"
+    assert (leftovers(bundle), (workdir / "poststop").read_text()) == ([], "ran\n")
 
 
 def test_a_failed_poststop_hook_is_a_warning(runtime, bundle, leftovers, workdir):

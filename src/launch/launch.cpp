@@ -108,7 +108,7 @@ Result<> run_runtime_hooks(Oversight& oversight) {
   if (!request.plan.has_create_hooks()) return {};
   TRY(await(oversight.workload_channel, Message::kBuilt));
   TRY_ASSIGN(oversight.membership, read_membership(oversight));
-  const std::string state = request.hook_state("creating", oversight.guardian.pid);
+  const std::string state = request.hook_state("created", oversight.guardian.pid);
   TRY(run_hooks("prestart", request.plan->hooks.prestart, state, {oversight.guardian.pidfd}));
   TRY(run_hooks("createRuntime", request.plan->hooks.create_runtime, state, {oversight.guardian.pidfd}));
   return send(oversight.workload_channel, Message::kProceed);

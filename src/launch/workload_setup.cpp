@@ -125,7 +125,7 @@ Result<> run_create_hooks(Setup& setup) {
     TRY(send(setup.channel, Message::kBuilt));
     TRY(await(setup.channel, Message::kProceed));
     TRY(run_hooks("createContainer", setup.plan->hooks.create_container,
-                  setup.birth.request.hook_state("creating", kGuardianPid)));
+                  setup.birth.request.hook_state("created", kGuardianPid)));
     ::kill(-1, SIGKILL);  // what a hook left running here has every capability
     return {};
   });

@@ -120,7 +120,13 @@ Result<> start(const Context& context, const ContainerId& id) {
     return fail("cannot start a container that has stopped or is already running");
   }
   TRY_ASSIGN(launch::Gate gate, std::move(found));
-  return release(container, gate);
+  auto started = release(container, gate);
+  if (started || !container.state.refusal.empty() || failed_with(started, EPIPE)) return started;
+  // A hook failed, after which the runtime spec goes straight on to destroying the container.
+  const auto removed = container.lock().and_then(
+      [&](bool exists) { return exists ? tear_down(context, container, &started.error()) : Result<>(); });
+  if (!removed) context.on_warning(removed.error().message);
+  return started;
 }
 
 Result<> signal_first_process(const Container& container, int signal) {
