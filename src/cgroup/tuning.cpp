@@ -28,13 +28,28 @@ Result<> set(const Files& files, std::string_view name, std::string_view value) 
   return files.write(name, value);
 }
 
+// An idle cgroup has the least weight, and the kernel refuses any other.
+Result<> excuse_when_idle(const Files& files, Result<> weighted) {
+  return failed_with(weighted, EINVAL) && files.read("cpu.idle") == "1" ? Result<>() : weighted;
+}
+
+// Ahead of the weight, which the end of idling resets.
+Result<> write_idle(const Files& files, const spec::Resources& tuning) {
+  if (const auto entry = tuning.unified.find("cpu.idle"); entry != tuning.unified.end() && files.is_v2())
+    return files.write("cpu.idle", entry->second);
+  if (!tuning.cpu_idle) return {};
+  auto written = files.write("cpu.idle", std::to_string(*tuning.cpu_idle));
+  return failed_with(written, ENOENT) && *tuning.cpu_idle == 0 ? Result<>() : written;  // before Linux 5.15
+}
+
 Result<> write_cpu(const Files& files, const spec::Resources& tuning) {
+  TRY(write_idle(files, tuning));
   if (tuning.cpu_shares) {
     // In proportion, so that the default of 1024 is the default of 100.
     const uint64_t weight = std::clamp<uint64_t>(*tuning.cpu_shares * 100 / 1024, 1, 10'000);
-    TRY(files.is_v2() ? files.write("cpu.weight", weight) : files.write("cpu.shares", *tuning.cpu_shares));
+    TRY(excuse_when_idle(
+        files, files.is_v2() ? files.write("cpu.weight", weight) : files.write("cpu.shares", *tuning.cpu_shares)));
   }
-  if (tuning.cpu_idle) TRY(files.write("cpu.idle", std::to_string(*tuning.cpu_idle)));
   if (!tuning.cpus.empty()) TRY(set(files, "cpuset.cpus", tuning.cpus));
   if (!tuning.memory_nodes.empty()) TRY(set(files, "cpuset.mems", tuning.memory_nodes));
   return {};
@@ -87,7 +102,8 @@ Result<> write_all_tuning(const Files& files, const spec::Resources& tuning) {
   for (const spec::HugePageLimit& pages : tuning.huge_pages) TRY(write_huge_pages(files, pages));
   for (const auto& [key, value] : tuning.unified) {
     if (!files.is_v2()) return fail("unified.{} needs cgroup v2", key);
-    TRY(set(files, key, value));
+    if (key == "cpu.idle") continue;
+    TRY(key == "cpu.weight" ? excuse_when_idle(files, set(files, key, value)) : set(files, key, value));
   }
   return {};
 }

@@ -59,7 +59,14 @@ Result<> apply_setting(Tmpfs& tmpfs, const spec::MountOptions::Setting& setting)
   if (setting.key == "gid") return number(tmpfs.ownership.gid, 10);
   if (setting.key == "size") {
     TRY_ASSIGN(tmpfs.size, parse_tmpfs_size(setting.value));
-  } else if (setting.key != "nr_blocks" && setting.key != "nr_inodes") {  // these follow from the size
+  } else if (setting.key == "nr_blocks") {
+    constexpr uint64_t kBlock = 4096;
+    TRY_ASSIGN(const Bytes blocks, Bytes::parse(setting.value));  // a count takes the same suffixes
+    tmpfs.size.count = std::min<uint64_t>(blocks.count, INT64_MAX / kBlock) * kBlock;
+  } else if (setting.key == "nr_inodes") {
+    TRY_ASSIGN(const Bytes inodes, Bytes::parse(setting.value));
+    tmpfs.settings.push_back({setting.key, std::to_string(inodes.count)});
+  } else {
     tmpfs.settings.push_back(setting);
   }
   return {};

@@ -9,6 +9,7 @@
 
 #include "harden/bind.h"
 #include "harden/limits.h"
+#include "spec/process.h"
 
 namespace cordon::harden {
 
@@ -18,6 +19,8 @@ struct ProcessFacts {
   int nice = 0;
   int oom_score_adjustment = 0;
   std::optional<std::string> passwd_home;  // of the process's uid, in the container's /etc/passwd
+  uint32_t scheduling_policy = 0;          // a SCHED_ number
+  std::optional<spec::IoPriority> io_priority;
 };
 
 struct HostFacts {

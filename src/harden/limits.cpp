@@ -153,6 +153,9 @@ class LimitRules {
       record("memory.swap", total < 0 ? "no limit" : Bytes{static_cast<uint64_t>(total)}.text(), "no swap",
              "swap would get round the memory limit");
     }
+    if (is_set(asked_.swappiness)) {
+      record("memory.swappiness", std::to_string(*asked_.swappiness), "not set", "there is no swap");
+    }
     if (asked_.disable_oom_killer)
       record("memory.disableOOMKiller", "true", "false", "no immunity from the OOM killer");
     if (is_set(asked_.cpu_burst)) record("cpu.burst", std::to_string(*asked_.cpu_burst), "0", "it exceeds the quota");
@@ -190,7 +193,7 @@ class LimitRules {
       }
     }
     tuning.cpu_period = asked_.cpu_period;  // what a later quota alone is a share of
-    if (is_set(asked_.cpu_idle)) tuning.cpu_idle = asked_.cpu_idle;
+    tuning.cpu_idle = asked_.cpu_idle;
     tuning.cpus = asked_.cpus;
     tuning.memory_nodes = asked_.memory_nodes;
     keep_io();

@@ -58,6 +58,15 @@ spec::Scheduler harden_scheduler(const std::optional<spec::Scheduler>& requested
                                  Overrides& overrides) {
   constexpr int kNicest = 19;
   spec::Scheduler scheduler = requested.value_or(spec::Scheduler{});
+  if (!requested && facts.scheduling_policy == SCHED_BATCH) scheduler.policy = SCHED_BATCH;
+  // To leave it would raise the priority, which takes a privilege.
+  if (facts.scheduling_policy == SCHED_IDLE && scheduler.policy != SCHED_IDLE) {
+    if (requested) {
+      overrides.push_back({Clause::kLimits, "process.scheduler.policy", std::to_string(scheduler.policy), "SCHED_IDLE",
+                           "no raised priority"});
+    }
+    scheduler.policy = SCHED_IDLE;
+  }
   if (scheduler.policy != SCHED_NORMAL && scheduler.policy != SCHED_BATCH && scheduler.policy != SCHED_IDLE) {
     overrides.push_back({Clause::kLimits, "process.scheduler.policy", std::to_string(scheduler.policy), "SCHED_OTHER",
                          "no real-time scheduling"});
@@ -71,11 +80,13 @@ spec::Scheduler harden_scheduler(const std::optional<spec::Scheduler>& requested
   return scheduler;
 }
 
-spec::IoPriority harden_io_priority(const std::optional<spec::IoPriority>& requested, Overrides& overrides) {
+spec::IoPriority harden_io_priority(const std::optional<spec::IoPriority>& requested, const ProcessFacts& facts,
+                                    Overrides& overrides) {
   using Class = spec::IoPriority::Class;
-  const spec::IoPriority priority = requested.value_or(kDefaultIoPriority);
+  const spec::IoPriority priority = requested.value_or(facts.io_priority.value_or(kDefaultIoPriority));
   if (priority.io_class == Class::kIdle) return priority;
   if (priority.io_class == Class::kBestEffort && priority.level >= kDefaultIoPriority.level) return priority;
+  if (!requested) return kDefaultIoPriority;
   const char* class_name = priority.io_class == Class::kRealTime ? "real-time" : "best-effort";
   overrides.push_back({Clause::kLimits, "process.ioPriority", cordon::format("{} {}", class_name, priority.level),
                        "best-effort 4", "no raised priority"});
@@ -103,7 +114,7 @@ Process harden_process(const spec::Process& requested, const ProcessFacts& facts
       .rlimits = harden_rlimits(requested.rlimits, facts, overrides),
       .oom_score_adjustment = harden_oom_score(requested.oom_score_adjustment, facts, overrides),
       .scheduler = harden_scheduler(requested.scheduler, facts, overrides),
-      .io_priority = harden_io_priority(requested.io_priority, overrides),
+      .io_priority = harden_io_priority(requested.io_priority, facts, overrides),
       .apparmor_profile = requested.apparmor_profile == "unconfined" ? "" : requested.apparmor_profile,
       .selinux_label = requested.selinux_label,
   };

@@ -3,8 +3,10 @@
 #include <algorithm>
 
 #include "base/path.h"
+#include "base/text.h"
 #include "harden/destinations.h"
 #include "harden/environment.h"
+#include "harden/inodes.h"
 #include "harden/rules.h"
 
 namespace cordon::harden {
@@ -37,6 +39,17 @@ std::string place_for_fresh_home(const std::vector<Mount>& mounts) {
 Bytes whole_pages(uint64_t count) {
   constexpr uint64_t kPage = 4096;
   return {std::max(count / kPage * kPage, kPage)};  // to a tmpfs, 0 means no limit
+}
+
+void limit_inodes(Tmpfs& tmpfs, Overrides& overrides) {
+  const uint64_t most = most_inodes(tmpfs.size);
+  for (auto& [key, value] : tmpfs.settings) {
+    if (key != "nr_inodes") continue;
+    if (const uint64_t asked = parse_integer<uint64_t>(value).value_or(0); asked != 0 && asked <= most) continue;
+    overrides.push_back({Clause::kLimits, "mounts." + tmpfs.destination + ".nr_inodes", value, std::to_string(most),
+                         "inodes cost memory too"});
+    value = std::to_string(most);
+  }
 }
 
 }  // namespace
@@ -91,6 +104,7 @@ void share_memory(FileSystem& file_system, Bytes memory_limit, Overrides& overri
                            "mounts with a size share a third of the memory limit"});
     }
     if (tmpfs.size == Bytes{} || tmpfs.size.count > share) tmpfs.size = whole_pages(share);
+    limit_inodes(tmpfs, overrides);
     left -= std::min(left, tmpfs.size.count);
   }
   file_system.scratch_size = whole_pages(std::min(memory_limit.count / 2, third + left));

@@ -45,9 +45,16 @@ Result<Command> Command::find(const harden::Process& process) {
     if (const int code = obstacle_to(name); code != 0) return Failure(cannot_run(name, code));
     return Command(process, name);
   }
-  for (const std::string_view folder : split(harden::find_variable(process.env, "PATH").value_or(kDefaultPath), ':')) {
-    if (std::string path = path::join(folder, name); obstacle_to(path) == 0) return Command(process, std::move(path));
+  // As in execvp, an empty entry is the working folder, and a file that cannot be run counts only if none can.
+  const std::string folders = std::string(harden::find_variable(process.env, "PATH").value_or(kDefaultPath)) + ':';
+  std::optional<Error> refusal;
+  for (std::string_view rest = folders; !rest.empty();) {
+    std::string path = path::join(take_until(rest, ':'), name);
+    const int code = obstacle_to(path);
+    if (code == 0) return Command(process, std::move(path));
+    if (code == EACCES && !refusal && ::access(path.c_str(), F_OK) == 0) refusal = cannot_run(path, code);
   }
+  if (refusal) return Failure(std::move(*refusal));
   return Failure(Error{cordon::format("exec: {}: executable file not found in $PATH", quote(name)), ENOENT,
                        report::kStatusNotFound});
 }

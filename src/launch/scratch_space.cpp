@@ -4,6 +4,7 @@
 
 #include "base/path.h"
 #include "harden/destinations.h"
+#include "harden/inodes.h"
 #include "launch/folder_copy.h"
 #include "sys/file.h"
 #include "sys/places.h"
@@ -14,11 +15,7 @@ namespace {
 using Options = std::vector<sys::FileSystemOption>;
 
 Options size_options(Bytes size) {
-  // An inode costs a quarter of a page, so a limit on size alone would let empty files use up the memory.
-  constexpr uint64_t kBytesPerInode = 4096;
-  constexpr uint64_t kSpareInodes = 64;
-  return {{"size", std::to_string(size.count)},
-          {"nr_inodes", std::to_string(size.count / kBytesPerInode + kSpareInodes)}};
+  return {{"size", std::to_string(size.count)}, {"nr_inodes", std::to_string(harden::most_inodes(size))}};
 }
 
 Result<sys::Fd> make_folder(sys::BorrowedFd parent, const std::string& name, mode_t mode) {

@@ -1,5 +1,9 @@
 #include "survey/survey.h"
 
+#include <linux/ioprio.h>
+#include <sched.h>
+#include <sys/syscall.h>
+
 #include <algorithm>
 
 #include "base/path.h"
@@ -8,6 +12,7 @@
 #include "harden/environment.h"
 #include "harden/harden.h"
 #include "survey/image.h"
+#include "survey/namespaces.h"
 #include "survey/sources.h"
 #include "sys/capabilities.h"
 #include "sys/file.h"
@@ -18,6 +23,14 @@ namespace {
 
 constexpr std::string_view kPasswd = "/etc/passwd";
 
+std::optional<spec::IoPriority> own_io_priority() {
+  const long priority = ::syscall(SYS_ioprio_get, IOPRIO_WHO_PROCESS, 0);
+  const long io_class = priority >> IOPRIO_CLASS_SHIFT;
+  if (io_class <= 0) return std::nullopt;
+  constexpr long kLevelBits = 7;
+  return spec::IoPriority{static_cast<spec::IoPriority::Class>(io_class), static_cast<int>(priority & kLevelBits)};
+}
+
 Result<harden::ProcessFacts> survey_own_process() {
   harden::ProcessFacts facts;
   for (size_t resource = 0; resource < facts.hard_rlimits.size(); ++resource) {
@@ -27,6 +40,8 @@ Result<harden::ProcessFacts> survey_own_process() {
   }
   facts.may_raise_rlimits = sys::has_capability(CAP_SYS_RESOURCE) && sys::in_initial_user_namespace();
   facts.nice = ::getpriority(PRIO_PROCESS, 0);
+  facts.scheduling_policy = ::sched_getscheduler(0) & ~SCHED_RESET_ON_FORK;
+  facts.io_priority = own_io_priority();
   TRY_ASSIGN(const std::string score, sys::read_file(sys::kCwd, "/proc/self/oom_score_adj"));
   facts.oom_score_adjustment = parse_integer<int>(trim(score)).value_or(0);
   return facts;
@@ -67,6 +82,7 @@ Result<Survey> survey_host(const spec::Spec& spec, const policy::HostPolicy& pol
   Survey survey{.facts = {.outer_limits = outer}};
   auto& [facts, handles] = survey;
   TRY_ASSIGN(facts.process, survey_own_process());
+  TRY(check_namespace_paths(spec));
   if (!spec.root_path.empty()) {
     TRY_ASSIGN(handles.root, in_context("root.path", sys::open(spec.root_path, O_PATH | O_DIRECTORY)));
     TRY_ASSIGN(facts.resolved_root, sys::path_of(handles.root));
