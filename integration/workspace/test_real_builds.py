@@ -12,15 +12,20 @@ from testbed.process import run, write
 OWNER = 1000
 
 
-@pytest.fixture(params=[[], [f"--user={OWNER}"]], ids=["root", "user"])
-def box(request, docker, toolchain_image, workdir):
+@pytest.fixture(params=[0, OWNER], ids=["root", "user"])
+def user(request):
+    return request.param
+
+
+@pytest.fixture
+def box(user, docker, toolchain_image, workdir):
     """Call it with a script and the workspace's files. The script stops at its first failure."""
     def run_script(script, files=None, options=(), check=True):
         for name, text in (files or {}).items():
             write(workdir / name, text)
         run("chown", "-hR", f"{OWNER}:{OWNER}", workdir)
-        result = docker.shell(f"set -e\n{script}", f"--volume={workdir}:/work", "--workdir=/work", *request.param,
-                              *options, image=toolchain_image, timeout=900, check=check)
+        result = docker.shell(f"set -e\n{script}", f"--volume={workdir}:/work", "--workdir=/work", *options,
+                              *([f"--user={user}"] if user else []), image=toolchain_image, timeout=900, check=check)
         assert {path.lstat().st_uid for path in workdir.rglob("*")} <= {OWNER}
         return result
 
@@ -125,14 +130,15 @@ def test_address_sanitizer(box):
     assert "heap-buffer-overflow" in result.stderr and "LeakSanitizer" not in result.stderr
 
 
-def test_cordons_own_unit_tests(box, workdir):
+def test_cordons_own_unit_tests(box, workdir, user):
     listed = run("git", "-c", "safe.directory=*", "-C", programs.CHECKOUT, "ls-files").stdout.splitlines()
     for name in listed:
         (workdir / name).parent.mkdir(parents=True, exist_ok=True)
         shutil.copy(programs.CHECKOUT / name, workdir / name)
-    script = """cmake -S . -B build -G Ninja -DCORDON_DEVELOP=ON -DCMAKE_BUILD_TYPE=None
-        cmake --build build --target policy_test -j2; ctest --test-dir build -R '^policy$' --no-tests=error"""
-    assert "100% tests passed" in box(script).stdout
+    script = """id -u; cmake -S . -B build -G Ninja -DCORDON_DEVELOP=ON -DCMAKE_BUILD_TYPE=None
+        cmake --build build --target base_test -j2; ctest --test-dir build -R '^base$' --no-tests=error"""
+    printed = box(script).stdout
+    assert printed.startswith(f"{user}\n") and "100% tests passed" in printed
 
 
 def test_postgresql_as_its_own_user(docker, toolchain_image):
