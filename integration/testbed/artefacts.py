@@ -32,6 +32,8 @@ ARM_PROGRAMS = """bash dash coreutils findutils grep sed tar util-linux mount ip
     runc git strace python3-pytest python3-jsonschema golang-github-opencontainers-specs-dev
     golang-github-containers-common""".split()
 
+GO_PACKAGES = ["golang-go", "golang-github-opencontainers-runtime-tools-dev", "golang-github-google-uuid-dev"]
+
 
 def _cached(name: str, recipe: str, *arguments: str) -> Path:
     script = RECIPES / recipe
@@ -97,6 +99,15 @@ def guest_disk(suite: str = "bookworm") -> Path:
 def toolchain() -> Path:
     """A tar file of Debian 12 with compilers, interpreters, PostgreSQL and all that Cordon's own build needs."""
     return _cached("toolchain", "debian.sh", "tar", "bookworm", *TOOLCHAIN_PACKAGES) / "root.tar"
+
+
+def oci_suite() -> Path:
+    """A folder with the OCI validation suite: `validation NAME` runs each name in the file `programs`."""
+    mirrors = run("apt-get", "indextargets", "--format", "$(REPO_URI)", "Label: Debian").stdout.split()
+    if not mirrors:
+        raise Unavailable("the OCI validation suite comes from Debian's sources, and apt has none")
+    go = _cached("go", "debian.sh", "files", "bookworm", *GO_PACKAGES)
+    return _cached("oci-suite", "oci-suite.sh", mirrors[0], "bookworm", str(go), (RECIPES / "tap.go").read_text())
 
 
 if __name__ == "__main__":
