@@ -29,7 +29,7 @@ Result<> set(const Files& files, std::string_view name, std::string_view value) 
 }
 
 // An idle cgroup has the least weight, and the kernel refuses any other.
-Result<> excuse_when_idle(const Files& files, Result<> weighted) {
+Result<> excuse_when_idle(const Files& files, const Result<>& weighted) {
   return failed_with(weighted, EINVAL) && files.read("cpu.idle") == "1" ? Result<>() : weighted;
 }
 
