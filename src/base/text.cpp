@@ -1,6 +1,7 @@
 #include "base/text.h"
 
 #include "base/format.h"
+#include "base/utf8.h"
 
 namespace cordon {
 
@@ -45,17 +46,18 @@ std::string lower_case(std::string_view text) {
 
 std::string printable(std::string_view text) {
   std::string safe;
-  for (size_t i = 0; i < text.size(); ++i) {
-    const auto byte = static_cast<unsigned char>(text[i]);
-    const auto next = static_cast<unsigned char>(i + 1 < text.size() ? text[i + 1] : 0);
-    if (byte < 0x20 || byte == 0x7f) {
+  while (!text.empty()) {
+    const uint32_t byte = byte_at(text, 0);
+    const size_t length = character_length(text);
+    const std::string_view character = text.substr(0, length == 0 ? 1 : length);
+    if (length == 0 || byte < 0x20 || byte == 0x7f) {  // a stray byte may be a control to a terminal too
       safe += cordon::format("\\x{:02x}", byte);
-    } else if (byte == 0xc2 && next >= 0x80 && next < 0xa0) {  // terminals obey the C1 controls too
-      safe += cordon::format("\\u{:04x}", next);
-      ++i;
+    } else if (is_c1_control(character)) {
+      safe += cordon::format("\\u{:04x}", byte_at(character, 1));
     } else {
-      safe += text[i];
+      safe += character;
     }
+    text.remove_prefix(character.size());
   }
   return safe;
 }

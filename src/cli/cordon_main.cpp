@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "base/text.h"
 #include "cli/cordon_run.h"
 #include "cli/entry.h"
 #include "selftest/probe.h"
@@ -46,6 +47,6 @@ int main(int count, char** words) {
   using namespace cordon;
   const Result<int> status = cli::dispatch(std::vector<std::string>(words + std::min(count, 1), words + count));
   if (status) return *status;
-  std::ignore = sys::write_all(sys::BorrowedFd(STDERR_FILENO), "cordon: " + status.error().message + "\n");
+  std::ignore = sys::write_all(sys::BorrowedFd(STDERR_FILENO), "cordon: " + printable(status.error().message) + "\n");
   return status.error().status;
 }

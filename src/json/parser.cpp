@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "base/text.h"
+#include "base/utf8.h"
 #include "json/tree.h"
 #include "json/unicode.h"
 

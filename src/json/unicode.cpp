@@ -1,16 +1,12 @@
 #include "json/unicode.h"
 
-#include <array>
 #include <cstdint>
 
 #include "base/text.h"
+#include "base/utf8.h"
 
 namespace cordon::json {
 namespace {
-
-uint32_t byte_at(std::string_view text, size_t index) { return static_cast<unsigned char>(text[index]); }
-
-bool is_surrogate(uint32_t code) { return code >= 0xd800 && code <= 0xdfff; }
 
 std::optional<uint32_t> take_code_unit(std::string_view& text) {
   if (!text.starts_with("\\u")) return std::nullopt;
@@ -22,21 +18,6 @@ std::optional<uint32_t> take_code_unit(std::string_view& text) {
 char lower(char letter) { return letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter - 'A' + 'a') : letter; }
 
 }  // namespace
-
-size_t character_length(std::string_view text) {
-  constexpr std::array<uint32_t, 5> kSmallest{0, 0, 0x80, 0x800, 0x10000};
-  const uint32_t lead = byte_at(text, 0);
-  if (lead < 0x80) return 1;
-  if (lead < 0xc0 || lead >= 0xf8) return 0;
-  const size_t length = lead < 0xe0 ? 2 : lead < 0xf0 ? 3 : 4;
-  if (text.size() < length) return 0;
-  uint32_t code = lead & (0x7fU >> length);
-  for (size_t i = 1; i < length; ++i) {
-    if ((byte_at(text, i) & 0xc0) != 0x80) return 0;
-    code = code << 6 | (byte_at(text, i) & 0x3f);
-  }
-  return code < kSmallest[length] || code > 0x10ffff || is_surrogate(code) ? 0 : length;
-}
 
 bool is_utf8(std::string_view text) {
   while (!text.empty()) {

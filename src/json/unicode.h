@@ -5,8 +5,6 @@
 
 namespace cordon::json {
 
-// The length of the character that starts `text`, or 0 if it is not UTF-8 in its shortest form.
-size_t character_length(std::string_view text);
 bool is_utf8(std::string_view text);
 
 // What is wrong with the \u escapes of a well-formed string literal, or "".

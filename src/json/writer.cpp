@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "base/format.h"
-#include "json/unicode.h"
+#include "base/utf8.h"
 
 namespace cordon::json {
 namespace {
@@ -27,6 +27,9 @@ void append_escaped(std::string& out, std::string_view text) {
     if (length == 0 || byte < 0x20 || byte == 0x7f || byte == '"' || byte == '\\') {
       out.append(text.substr(copied, i - copied)).append(escape(byte));
       copied = ++i;
+    } else if (is_c1_control(text.substr(i, length))) {
+      out.append(text.substr(copied, i - copied)).append(cordon::format("\\u{:04x}", byte_at(text, i + 1)));
+      copied = i += length;
     } else {
       i += length;
     }

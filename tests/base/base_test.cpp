@@ -55,6 +55,12 @@ TEST(Path, CleansAndCompares) {
   EXPECT_EQ(path::relative_to("/a/b/c", "/a"), "b/c");
 }
 
+TEST(Text, EscapesBytesThatAreNotUtf8) {
+  EXPECT_EQ(printable("\u061b\x9b\xff\xe2\x82"),
+            "\u061b"
+            R"(\x9b\xff\xe2\x82)");
+}
+
 TEST(Text, EscapesTerminalControls) { EXPECT_EQ(quote("a\n\x1b[2J\xc2\x9b"), R"("a\x0a\x1b[2J\u009b")"); }
 
 TEST(Errors, AvoidThePhrasesThatEnginesMatch) {

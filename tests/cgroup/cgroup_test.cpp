@@ -73,7 +73,10 @@ TEST(Scope, SlicesNestAndNamesStayText) {
   EXPECT_EQ(must(parse_scope("a-b.slice:docker:1", id, false)).path, "/a.slice/a-b.slice/docker-1.scope");
   EXPECT_EQ(must(parse_scope("", id, true)).path, R"(/user.slice/cordon-a\x2bb.scope)");
   EXPECT_EQ(must(parse_scope("-.slice::../x", id, false)).path, R"(/..\x2fx.scope)");
-  for (const char* path : {"/docker/1", "../a.slice:b:c", "a:b:c", ".slice:b:c"}) {
+  EXPECT_EQ(must(parse_scope(":a,\"':\\ \n\x1b\xff@%", id, false)).unit,
+            R"(a\x2c\x22\x27-\x5c\x20\x0a\x1b\xff\x40\x25.scope)");
+  for (const char* path :
+       {"a\n.slice:b:c", "a,\\.slice:b:c", "a.slice:b:c:d", "/docker/1", "../a.slice:b:c", "a:b:c", ".slice:b:c"}) {
     EXPECT_THAT(error_of(parse_scope(path, id, false)), HasSubstr("linux.cgroupsPath")) << path;
   }
 }

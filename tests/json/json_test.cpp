@@ -129,6 +129,7 @@ TEST(Write, LaysOutValues) {
     null
   ]
 })");
+  EXPECT_EQ(Writer().value("a\u009bb\u00a0").take(), "\"a\\u009bb\u00a0\"");
   EXPECT_EQ(Writer().value("\0é\xff"s).take(), R"("\ufffdé\udcff")");
 }
 
