@@ -6,8 +6,10 @@
 #include <array>
 #include <climits>
 #include <csignal>
+#include <new>
 
 #include "base/path.h"
+#include "report/run_record.h"
 #include "sys/file.h"
 #include "sys/process.h"
 
@@ -26,9 +28,17 @@ Result<> fill_standard_fds() {
   return {};
 }
 
+// In place of an abort, whose status would read as the workload's.
+[[noreturn]] void exit_for_want_of_memory() {
+  std::ignore =
+      sys::write_all(sys::BorrowedFd(STDERR_FILENO), "cordon: out of memory; raise the limit that it runs under\n");
+  ::_exit(report::kStatusFailure);
+}
+
 }  // namespace
 
 Result<> enter_process() {
+  std::set_new_handler(exit_for_want_of_memory);
   if (::getauxval(AT_SECURE) != 0) {
     return fail("refusing to run set-uid, set-gid or with file capabilities; install the program with mode 0755");
   }

@@ -44,14 +44,15 @@ std::vector<IdRange> swap_of(uint32_t one, uint32_t other) {
   return map;
 }
 
-bool is_member(const spec::User& user, uint32_t group) {
-  return user.gid == group || std::ranges::find(user.groups, group) != user.groups.end();
+// The one group is mapped inward, as mapping all of the process's for each mount would cost their product.
+bool is_member(const spec::Spec& spec, const spec::User& user, uint32_t group) {
+  return user.gid == group || std::ranges::count(spec.process.user.groups, inward(group, spec.gid_mappings)) != 0;
 }
 
 // Whether the process needs no map to do what the mount is for.
-bool is_open_to(const spec::User& user, const SourceFacts& facts, bool writable) {
+bool is_open_to(const spec::Spec& spec, const spec::User& user, const SourceFacts& facts, bool writable) {
   const uint32_t wanted = (facts.mode >> 6) & (writable ? 07 : 05);
-  const uint32_t granted = is_member(user, facts.group) ? facts.mode >> 3 : facts.mode;
+  const uint32_t granted = is_member(spec, user, facts.group) ? facts.mode >> 3 : facts.mode;
   return (granted & wanted) == wanted;
 }
 
@@ -66,7 +67,7 @@ std::optional<IdMap> swap_map(const spec::Spec& spec, const spec::User& user, co
   if (!facts.may_map_ids || facts.verdict.kind > SourceClass::kOrdinary || facts.owner == user.uid) return std::nullopt;
   // Root's files go to nobody else, whether that is the host's root or the container's.
   if (facts.owner == 0 || facts.owner == outward(0, spec.uid_mappings)) return std::nullopt;
-  const bool is_open = is_open_to(user, facts, writable);
+  const bool is_open = is_open_to(spec, user, facts, writable);
   if (is_open && !writable && !S_ISDIR(facts.mode)) return std::nullopt;
   const bool is_root_group = facts.group == 0 || facts.group == outward(0, spec.gid_mappings);
   return IdMap{.uids = swap_of(facts.owner, user.uid),
@@ -82,17 +83,15 @@ bool lifts(const IdMap& map, const spec::Spec& spec, const spec::User& user, Sou
   const uint32_t uid = outward(0, map.uids);
   const uint32_t gid = outward(0, map.gids);
   return (uid != 0 && uid == user.uid && !(is_engines && uid == outward(0, spec.uid_mappings))) ||
-         (gid != 0 && is_member(user, gid) && !(is_engines && gid == outward(0, spec.gid_mappings)));
+         (gid != 0 && is_member(spec, user, gid) && !(is_engines && gid == outward(0, spec.gid_mappings)));
 }
 
 }  // namespace
 
 std::optional<spec::User> user_on_host(const spec::Spec& spec) {
   if (spec.uid_mappings.empty() && spec.find_namespace(CLONE_NEWUSER) != nullptr) return std::nullopt;
-  spec::User user = spec.process.user;
-  user.uid = outward(user.uid, spec.uid_mappings);
-  user.gid = outward(user.gid, spec.gid_mappings);
-  for (uint32_t& group : user.groups) group = outward(group, spec.gid_mappings);
+  spec::User user{.uid = outward(spec.process.user.uid, spec.uid_mappings),
+                  .gid = outward(spec.process.user.gid, spec.gid_mappings)};
   if (user.uid == kNoId || user.gid == kNoId) return std::nullopt;
   return user;
 }

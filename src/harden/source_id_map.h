@@ -6,7 +6,7 @@
 
 namespace cordon::harden {
 
-// The process's ids as the runtime sees them. Nothing when it joins a user namespace whose maps the Spec leaves out.
+// The process's uid and gid on the host. Nothing when it joins a user namespace whose maps the Spec leaves out.
 std::optional<spec::User> user_on_host(const spec::Spec& spec);
 
 // The caller's own map for spec.mounts[index] where that is safe; else one that swaps the source's owner and the

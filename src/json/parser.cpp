@@ -21,18 +21,22 @@ std::string_view as_text(const unsigned char* bytes, size_t size) {
 // Builds a Tree from yajl's events, and makes the checks that yajl leaves out.
 class Parser {
  public:
-  Parser(std::string_view text, ByteEscapes byte_escapes)
-      : text_(text), byte_escapes_(byte_escapes), yajl_(yajl_alloc(&kCallbacks, nullptr, this), yajl_free) {
+  Parser(std::string_view text, ByteEscapes byte_escapes, size_t most_values)
+      : text_(text),
+        byte_escapes_(byte_escapes),
+        most_values_(most_values),
+        yajl_(yajl_alloc(&kCallbacks, nullptr, this), yajl_free) {
     yajl_config(yajl_.get(), yajl_dont_validate_strings, 1);   // its check lets overlong forms through
     yajl_config(yajl_.get(), yajl_allow_trailing_garbage, 1);  // its check lets an unfinished token through
     // The most that can be needed. Pages that are never touched cost nothing, and growing would copy.
-    tree_.nodes.reserve(text.size() / 2 + kDeepest + 2);
+    tree_.nodes.reserve(std::min(text.size() / 2 + kDeepest, most_values) + 2);
     tree_.bytes.reserve(text.size());
   }
 
   Result<Tree> run() {
     const yajl_status status = yajl_parse(yajl_.get(), as_bytes(text_.data()), text_.size());
     const size_t stop = consumed();
+    if (tree_.nodes.size() > most_values_) return fail("the JSON has more than {} values and keys", most_values_);
     if (status == yajl_status_client_canceled) return failure(stop - 1, fault_);
     if (status != yajl_status_ok) return syntax_failure(stop);
     if (!open_.empty() || yajl_complete_parse(yajl_.get()) != yajl_status_ok) {
@@ -59,7 +63,7 @@ class Parser {
     tree_.nodes.push_back(
         Tree::Node{static_cast<uint32_t>(offset), static_cast<uint32_t>(extent) & Tree::kLargestExtent, kind});
     after_key_ = false;
-    return 1;
+    return tree_.nodes.size() <= most_values_ ? 1 : 0;
   }
 
   int add_text(Kind kind, std::string_view text) {
@@ -162,6 +166,7 @@ class Parser {
 
   std::string_view text_;
   ByteEscapes byte_escapes_;
+  size_t most_values_;
   std::unique_ptr<yajl_handle_t, decltype(&yajl_free)> yajl_;
   Tree tree_;
   std::vector<uint32_t> open_;
@@ -194,13 +199,13 @@ bool is_utf16(std::string_view text) {
 
 }  // namespace
 
-Result<Tree> parse_tree(std::string_view text, ByteEscapes byte_escapes) {
+Result<Tree> parse_tree(std::string_view text, ByteEscapes byte_escapes, size_t most_values) {
   constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
   if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
   if (text.size() >= Tree::kLargestExtent) return fail("the JSON is larger than 256 MiB");
   if (is_utf16(text)) return fail("the text is UTF-16 or UTF-32; save the file as UTF-8");
   if (text.find_first_not_of(kSpace) == std::string_view::npos) return fail("expected JSON, but the text is empty");
-  return Parser(text, byte_escapes).run();
+  return Parser(text, byte_escapes, most_values).run();
 }
 
 }  // namespace cordon::json

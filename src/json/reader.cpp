@@ -11,6 +11,9 @@ namespace {
 
 constexpr size_t kLongestShown = 64;
 
+// Two bytes of text can become a hundred in memory, and more in the state, so a limit on size alone bounds too little.
+constexpr size_t kMostValues = 250'000;
+
 size_t edit_distance(std::string_view from, std::string_view to) {
   std::vector<size_t> row(to.size() + 1);
   std::iota(row.begin(), row.end(), 0);
@@ -51,7 +54,8 @@ std::string describe(const Tree& tree, uint32_t index) {
 }  // namespace
 
 Result<Document> Document::parse(std::string_view text, Mode mode) {
-  TRY_ASSIGN(Tree tree, parse_tree(text, mode == Mode::kForeign ? ByteEscapes::kRefused : ByteEscapes::kDecoded));
+  TRY_ASSIGN(Tree tree, parse_tree(text, mode == Mode::kForeign ? ByteEscapes::kRefused : ByteEscapes::kDecoded,
+                                   mode == Mode::kStored ? SIZE_MAX : kMostValues));
   return Document(std::move(tree), mode);
 }
 

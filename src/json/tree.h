@@ -42,6 +42,6 @@ void append_key(std::string& path, std::string_view key);
 // Whether \udc80 to \udcff stand for the bytes 0x80 to 0xff, as they do in what Writer wrote.
 enum class ByteEscapes : bool { kRefused, kDecoded };
 
-Result<Tree> parse_tree(std::string_view text, ByteEscapes byte_escapes);
+Result<Tree> parse_tree(std::string_view text, ByteEscapes byte_escapes, size_t most_values = SIZE_MAX);
 
 }  // namespace cordon::json

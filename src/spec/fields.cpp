@@ -56,7 +56,12 @@ std::string read_variable(json::Value value) {
   return text;
 }
 
-std::vector<IdRange> read_id_mappings(json::Value value) { return value.list(read_id_range); }
+std::vector<IdRange> read_id_mappings(json::Value value) {
+  constexpr size_t kMost = 340;
+  std::vector<IdRange> ranges = value.list(read_id_range);
+  if (ranges.size() > kMost) value.fail("has {} ranges, and Linux allows {}", ranges.size(), kMost);
+  return ranges;
+}
 
 std::vector<unsigned> read_cpu_list(json::Value value) {
   return value.take(parse_cpu_list(value.get<std::string_view>()));

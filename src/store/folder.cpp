@@ -123,7 +123,12 @@ bool Folder::is_locked_by_another() const {
 }
 
 Result<> Folder::write_state(const State& state) const {
-  return in_context("store the container's state", sys::replace_file(folder_, kStateFile, encode_state(state), 0600));
+  const std::string text = encode_state(state);
+  // No verb could read it back, not even `delete`.
+  if (text.size() > kLargestState.count) {
+    return fail("store the container's state: it is larger than {}; shorten the config", kLargestState.text());
+  }
+  return in_context("store the container's state", sys::replace_file(folder_, kStateFile, text, 0600));
 }
 
 Result<std::optional<State>> Folder::read_state() const {

@@ -16,6 +16,7 @@ constexpr Bytes kLargestTextFile = mebibytes(4);
 constexpr int kDeepestInclude = 10;   // as in git
 constexpr int kDeepestAlternate = 6;  // as in git
 constexpr size_t kBytesPerStep = 1024;
+constexpr size_t kStepsPerSetting = 8;
 
 bool is_hook_name(std::string_view name) {
   constexpr std::string_view kStarts =
@@ -92,11 +93,13 @@ Result<bool> Repositories::is_git_folder(const std::string& path) {
   return !text || is_git_head(*text);
 }
 
-std::optional<std::string> Repositories::locate(const Repository& repository, std::string_view base,
-                                                const std::string& value) {
+Result<std::optional<std::string>> Repositories::locate(const Repository& repository, std::string_view base,
+                                                        const std::string& value) {
+  TRY(tracer_.spend(1 + value.size() / kBytesPerStep));
   if (value.starts_with("%(prefix)/")) return std::nullopt;  // git's own installation
   if (!value.starts_with('~')) return path::join(base, value);
   if (!passwd_) passwd_ = sys::read_file(sys::kCwd, "/etc/passwd", mebibytes(16)).value_or("");
+  TRY(tracer_.spend(passwd_->size() * 8 / kBytesPerStep));
   return expand_home(value, repository.owner, *passwd_);
 }
 
@@ -177,10 +180,12 @@ Result<> Repositories::examine(const HostFile& git_folder, const std::string& wo
   for (const std::string& tree : work_trees) {
     repository.work_tree = tree;
     for (const std::string& value : repository.settings.hook_folders) {
-      if (const auto path = locate(repository, tree, value)) TRY(add_hooks(repository, *path, true));
+      TRY_ASSIGN(const auto path, locate(repository, tree, value));
+      if (path) TRY(add_hooks(repository, *path, true));
     }
     for (const std::string& value : repository.settings.programs) {
-      if (const auto path = locate(repository, tree, value)) TRY(follow(*path, tree));
+      TRY_ASSIGN(const auto path, locate(repository, tree, value));
+      if (path) TRY(follow(*path, tree));
     }
     if (tree != git_folder.path) TRY(add_submodules(repository));
   }
@@ -194,6 +199,9 @@ Result<> Repositories::add_config(Repository& repository, const std::string& pat
   if (!repository.config_files.insert(sys::inode_of(route.end.status)).second) return {};
   TRY_ASSIGN(const std::string text, read(route));
   const GitSettings settings = parse_git_config(text);
+  // Paid for before they are kept, as includes can add millions.
+  TRY(tracer_.spend(kStepsPerSetting *
+                    (settings.hook_folders.size() + settings.programs.size() + settings.work_trees.size())));
   append(repository.settings.hook_folders, settings.hook_folders);
   append(repository.settings.programs, settings.programs);
   append(repository.settings.work_trees, settings.work_trees);
@@ -201,7 +209,7 @@ Result<> Repositories::add_config(Repository& repository, const std::string& pat
   if (depth == kDeepestInclude) return {};
   for (const std::string& value : settings.includes) {
     // From the folder that git found the file in, which for a link is the link's.
-    const auto included = locate(repository, path::parent(path), value);
+    TRY_ASSIGN(const auto included, locate(repository, path::parent(path), value));
     if (included) TRY(add_config(repository, *included, !is_shown, depth + 1));
   }
   return {};
@@ -251,13 +259,18 @@ Result<> Repositories::add_submodules(const Repository& repository) {
 Result<> Repositories::add_gitlinks(const Repository& repository, const std::string& index) {
   TRY_ASSIGN(const Route route, follow(index, repository.work_tree));
   TRY_ASSIGN(const sys::Fd file, open_for_reading(route));
+  // Paid for in advance, so that a huge one is refused unread. It may still grow.
+  const off_t expected = file ? route.end.status.st_size : 0;
+  TRY(tracer_.spend(expected / kBytesPerStep));
+  off_t unpaid = -expected;
   GitlinkReader reader(repository.settings.uses_sha256);
   std::array<char, 32 * 1024> piece;
   while (file && !reader.is_done()) {
     const ssize_t size = sys::retry_interrupted([&] { return ::read(file.get(), piece.data(), piece.size()); });
     TRY(sys::check(size, "read its index"));
     if (size == 0) break;
-    TRY(tracer_.spend(size / kBytesPerStep));
+    unpaid += size;
+    if (unpaid > 0) TRY(tracer_.spend(std::exchange(unpaid, 0) / kBytesPerStep));
     TRY(in_context("read its index", reader.feed({piece.data(), static_cast<size_t>(size)})));
   }
   for (const std::string& gitlink : reader.gitlinks()) {

@@ -50,7 +50,8 @@ class Repositories {
   Result<sys::Fd> open_for_reading(const Route& route);
   Result<std::string> read(const Route& route);
   Result<std::string> read(const std::string& path, std::string_view owner);
-  std::optional<std::string> locate(const Repository& repository, std::string_view base, const std::string& value);
+  Result<std::optional<std::string>> locate(const Repository& repository, std::string_view base,
+                                            const std::string& value);
 
   Windows& windows_;
   Tracer tracer_;

@@ -6,9 +6,11 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "base/path.h"
 #include "base/text.h"
+#include "harden/mount_count.h"
 #include "harden/source_id_map.h"
 #include "survey/repositories.h"
 #include "survey/walk.h"
@@ -79,7 +81,10 @@ void tidy(harden::SourceFacts& facts) {
 class Surveyor {
  public:
   Surveyor(const spec::Spec& spec, const policy::HostPolicy& policy, const std::string& state_root)
-      : spec_(spec), policy_(policy), host_(spec, state_root) {}
+      : spec_(spec),
+        policy_(policy),
+        exempt_(policy.git_exempt_folders.begin(), policy.git_exempt_folders.end()),
+        host_(spec, state_root) {}
 
   Result<> survey(Sources& sources) {
     for (size_t index = 0; index < spec_.mounts.size(); ++index) {
@@ -187,9 +192,14 @@ class Surveyor {
 
   // By name alone: a link that a workload left must not carry an exemption elsewhere.
   [[nodiscard]] bool is_exempt(const Site& site, const std::string& relative) const {
-    return std::ranges::any_of(policy_.git_exempt_folders, [&](const std::string& folder) {
-      return path::within(site.host_path(relative), site.host_path(folder));
-    });
+    if (exempt_.empty()) return false;
+    const std::string absolute = site.host_path(relative);
+    for (std::string_view folder : {std::string_view(relative), std::string_view(absolute)}) {
+      for (; !folder.empty() && folder != "/"; folder = path::parent(folder)) {
+        if (exempt_.contains(folder)) return true;
+      }
+    }
+    return false;
   }
 
   Result<> search(Site& site) {
@@ -254,7 +264,7 @@ class Surveyor {
     TRY_ASSIGN(Tracer tracer, Tracer::make());
     Repositories repositories(windows, std::move(tracer));
     for (const Site& site : sites_) {
-      auto added = add_repositories(site, repositories);
+      auto added = add_repositories(site, repositories).and_then([&] { return windows.expect_within_limit(); });
       if (added) continue;
       return fail(
           "mounts[{}].source: guard the repositories of {}: {}; mend or remove that repository, or exempt it in {}",
@@ -295,6 +305,7 @@ class Surveyor {
 
   const spec::Spec& spec_;
   const policy::HostPolicy& policy_;
+  std::set<std::string_view> exempt_;
   HostView host_;
   std::vector<Site> sites_;
   std::map<std::tuple<std::string, InodeId, std::vector<std::string>>, std::vector<Finding>> walks_;
@@ -304,6 +315,7 @@ class Surveyor {
 
 Result<Sources> survey_sources(const spec::Spec& spec, const policy::HostPolicy& policy,
                                const std::string& state_root) {
+  TRY(harden::check_mount_count(spec));
   Sources sources;
   sources.facts.resize(spec.mounts.size());
   sources.handles.resize(spec.mounts.size());

@@ -9,10 +9,18 @@ namespace cordon::survey {
 
 using harden::Guard;
 
+Result<> Windows::expect_within_limit() const {
+  constexpr uint64_t kMostUses = 1'000'000;
+  if (uses_ <= kMostUses) return {};
+  return fail("the mounts show too much repository metadata to guard");
+}
+
 template <class Use>
 Result<> Windows::each_showing(std::string_view path, Use use) {
   for (const Window& window : windows_) {
     if (!window.is_guarded || !path::within(path, window.host_path)) continue;
+    ++uses_;
+    TRY(expect_within_limit());
     TRY(use(window, path::join(window.prefix, path::relative_to(path, window.host_path))));
   }
   return {};

@@ -32,6 +32,9 @@ class Windows {
 
   void note_missing(std::string_view path);
 
+  // Every bind that shows a path adds to the work on it. Past the limit, notes are lost too.
+  [[nodiscard]] Result<> expect_within_limit() const;
+
  private:
   static Result<> guard_in(const Window& window, std::string relative);
 
@@ -40,6 +43,7 @@ class Windows {
   Result<> each_showing(std::string_view path, Use use);
 
   std::vector<Window> windows_;
+  uint64_t uses_ = 0;
 };
 
 }  // namespace cordon::survey

@@ -4,6 +4,7 @@
 #include <linux/openat2.h>
 #include <sys/syscall.h>
 
+#include <algorithm>
 #include <array>
 #include <climits>
 #include <cstdio>
@@ -23,6 +24,13 @@ template <class T>
 Result<T> naming(std::string_view path, Result<T> result) {
   if (!result) return prefixed(quote(path), std::move(result.error()));
   return result;
+}
+
+// 0 when only reading can tell.
+uint64_t bytes_left_in(BorrowedFd fd) {
+  const Result<Status> status = status_of(fd);
+  const off_t position = ::lseek(fd.get(), 0, SEEK_CUR);
+  return status && S_ISREG(status->st_mode) && position >= 0 ? std::max<off_t>(status->st_size - position, 0) : 0;
 }
 
 }  // namespace
@@ -92,7 +100,11 @@ Result<std::string> read_all(BorrowedFd fd, Bytes limit) {
     const ssize_t size = retry_interrupted([&] { return ::read(fd.get(), chunk.data(), chunk.size()); });
     TRY(check(size, "read"));
     if (size == 0) return data;
-    if (data.size() + size > limit.count) return Failure(Error{"it is larger than " + limit.text(), EFBIG});
+    uint64_t known = data.size() + size;
+    // A large file is refused unread, or gets its memory in one piece. A small one costs no call for that.
+    if (data.empty() && size == std::ssize(chunk)) known = std::max(known, size + bytes_left_in(fd));
+    if (known > limit.count) return Failure(Error{"it is larger than " + limit.text(), EFBIG});
+    if (data.empty()) data.reserve(known);
     data.append(chunk.data(), size);
   }
 }
