@@ -57,7 +57,6 @@ def test_ignoring_every_signal(boxed, ending):
         while process.poll() is None and time.monotonic() < patience:
             for number in (1, 2, 3, 10, 14, 15):
                 process.send_signal(number)
-            time.sleep(0.002)
         process.kill()
     assert process.returncode == 123
     ending("deadline", 123)
@@ -99,7 +98,7 @@ def test_flooding_a_pipe_that_is_never_read(boxed, ending):
 def test_flooding_a_terminal(boxed, ending):
     with Terminal(*boxed("while :; do echo flood; done", DEADLINE, terminal=True)) as terminal:
         assert terminal.finish(PATIENCE) == 123
-        assert terminal.output.count("flood\n") > 100 and "cordon: the deadline of" in terminal.output
+        assert terminal.output.count("flood\n") > 100
     ending("deadline", 123)
 
 

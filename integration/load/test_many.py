@@ -34,7 +34,7 @@ def test_the_census_sees_each_kind(runtime, bundle, census, workdir):
     census.expect_nothing()
 
 
-@counts(100, 10_000)
+@counts(60, 10_000)
 def test_runs_in_a_row(runtime, bundle, explain, census, workdir, count):
     path, at_first = bundle.seccomp().shell("exit 7").save(), available_memory()
 

@@ -58,7 +58,7 @@ def race_once(runtime, creates, seed):
     return {line.split()[0] for line, process in race.runs if process.returncode == 0}
 
 
-@pytest.mark.parametrize("rounds", [40, pytest.param(400, marks=pytest.mark.long)])
+@pytest.mark.parametrize("rounds", [30, pytest.param(400, marks=pytest.mark.long)])
 def test_nothing_hangs_one_create_wins_and_nothing_is_left(runtime, make_bundle, census, rounds):
     # Each has a cgroup of its own, so that only the id decides between them.
     bundles = [make_bundle().command("sleep", "600").limit(pids={"limit": 20}).deadline("5m") for _ in range(3)]

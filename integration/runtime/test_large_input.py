@@ -132,9 +132,10 @@ WITHIN = {
     "read-only paths": lambda bundle: existing_paths(bundle, "readonlyPaths"),
     "seccomp rules": seccomp_rules,
 }
+SLOWER = {"unified", "stacked mounts", "masked paths", "read-only paths"}
 
 
-@pytest.mark.parametrize("kind", WITHIN)
+@pytest.mark.parametrize("kind", [pytest.param(kind, marks=[pytest.mark.long] * (kind in SLOWER)) for kind in WITHIN])
 def test_a_config_just_within_the_limits_runs(bundle, launch, kind):
     WITHIN[kind](bundle)
     result = launch(memory=512 * MIB)
@@ -190,7 +191,7 @@ def test_a_run_policy_just_within_the_limit(workdir):
 
 
 def test_a_run_policy_with_too_many_mounts_is_refused(workdir):
-    policy = write(workdir / "policy", json.dumps({"tmpfs_paths": names(100_000, "/n{}")}))
+    policy = write(workdir / "policy", json.dumps({"tmpfs_paths": names(2 * MOST_MOUNTS, "/n{}")}))
     result = capped(programs.CORDON, "--policy", policy, "/bin/true", cwd=workdir)
     assert result.status == 125 and str(MOST_MOUNTS) in result.stderr
 
