@@ -53,7 +53,7 @@ void run_poststop_hooks(const Context& context, const Container& container) {
 
 Result<> remove_all_but_state(const Context& context, Container& container) {
   TRY(kill_guardian(container));
-  if (container.is_of_this_boot) TRY(container.cgroup().destroy());
+  if (container.is_of_this_boot) TRY(container.cgroup().destroy(container.record.guardian.pid == 0));
   TRY(await_guardian(container));
   run_poststop_hooks(context, container);
   return delist(container);
