@@ -7,6 +7,7 @@
 #include "harden/environment.h"
 #include "launch/confine.h"
 #include "report/run_record.h"
+#include "sys/absence.h"
 #include "sys/file.h"
 #include "sys/process.h"
 
@@ -52,6 +53,7 @@ Result<Command> Command::find(const harden::Process& process) {
     std::string path = path::join(take_until(rest, ':'), name);
     const int code = obstacle_to(path);
     if (code == 0) return Command(process, std::move(path));
+    if (sys::is_hosts_trouble(code)) return Failure(cannot_run(path, code));  // or a namesake further on would run
     if (code == EACCES && !refusal && ::access(path.c_str(), F_OK) == 0) refusal = cannot_run(path, code);
   }
   if (refusal) return Failure(std::move(*refusal));

@@ -37,11 +37,14 @@ Result<std::string> NewRoot::path_of(sys::BorrowedFd fd) const {
   return path::clean(path::relative_to(outside, path_));
 }
 
-bool NewRoot::is_on_image(sys::BorrowedFd fd) const { return sys::mount_id_of(fd) == mount_id_; }
+Result<bool> NewRoot::lies_on_image(sys::BorrowedFd fd) const {
+  TRY_ASSIGN(const uint64_t id, sys::mount_id_of(fd));
+  return id == mount_id_;
+}
 
-bool NewRoot::is_on_bind(sys::BorrowedFd fd) const {
-  const auto id = sys::mount_id_of(fd);
-  return !id || (*id != mount_id_ && !ledger_.is_entered_alone(*id));
+Result<bool> NewRoot::lies_on_bind(sys::BorrowedFd fd) const {
+  TRY_ASSIGN(const uint64_t id, sys::mount_id_of(fd));
+  return id != mount_id_ && !ledger_.is_entered_alone(id);
 }
 
 Result<> NewRoot::attach(sys::BorrowedFd tree, sys::BorrowedFd target, uint64_t attributes) {

@@ -28,8 +28,8 @@ class NewRoot {
 
   // The path inside the container.
   [[nodiscard]] Result<std::string> path_of(sys::BorrowedFd fd) const;
-  [[nodiscard]] bool is_on_image(sys::BorrowedFd fd) const;
-  [[nodiscard]] bool is_on_bind(sys::BorrowedFd fd) const;
+  [[nodiscard]] Result<bool> lies_on_image(sys::BorrowedFd fd) const;
+  [[nodiscard]] Result<bool> lies_on_bind(sys::BorrowedFd fd) const;
   [[nodiscard]] uint64_t mount_id() const { return mount_id_; }
 
   // Attaches a tree that has `attributes`. If they say read-only, it becomes so at `seal`, after the mount points

@@ -9,6 +9,7 @@
 #include "harden/destinations.h"
 #include "launch/bind_mount.h"
 #include "plan/hosts_file.h"
+#include "sys/absence.h"
 #include "sys/file.h"
 
 namespace cordon::launch {
@@ -23,12 +24,14 @@ Result<sys::Fd> new_empty_root() {
 }
 
 // Opened before anything is mounted, so that a layer shows the image and never another mount.
-std::vector<sys::Fd> open_image_folders(const NewRoot& root, std::span<const harden::Mount> mounts) {
+Result<std::vector<sys::Fd>> open_image_folders(const NewRoot& root, std::span<const harden::Mount> mounts) {
   std::vector<sys::Fd> folders(mounts.size());
   for (size_t i = 0; i < mounts.size(); ++i) {
     if (std::holds_alternative<harden::Bind>(mounts[i])) continue;
-    auto folder = sys::open_in_root(root.fd(), harden::destination_of(mounts[i]), O_PATH | O_DIRECTORY);
-    if (folder && root.is_on_image(*folder)) folders[i] = std::move(*folder);
+    const std::string& destination = harden::destination_of(mounts[i]);
+    TRY_ASSIGN(sys::Fd folder, sys::if_unusable(sys::open_in_root(root.fd(), destination, O_PATH | O_DIRECTORY)));
+    TRY_ASSIGN(const bool is_images, folder ? root.lies_on_image(folder) : false);
+    if (is_images) folders[i] = std::move(folder);
   }
   return folders;
 }
@@ -36,7 +39,8 @@ std::vector<sys::Fd> open_image_folders(const NewRoot& root, std::span<const har
 // Only in the image: a mount point in one of the caller's folders would stay on the host.
 Result<sys::Fd> make_hosts_file(const NewRoot& root) {
   TRY_ASSIGN(const sys::Fd etc, make_real_folder(root.fd(), "etc"));
-  if (!root.is_on_image(etc)) return fail("/etc is a mount");
+  TRY_ASSIGN(const bool is_images, root.lies_on_image(etc));
+  if (!is_images) return fail("/etc is a mount");
   TRY(sys::check(::mknodat(etc.get(), "hosts", S_IFREG | 0644, 0), "make /etc/hosts"));
   return sys::open_beneath(etc, "hosts");
 }
@@ -81,7 +85,7 @@ Result<RootBuilder> RootBuilder::begin(const harden::Container& container, Trees
 
 Result<> RootBuilder::add_mounts(std::span<const sys::Fd> binds) {
   const std::vector<harden::Mount>& mounts = container_->file_system.mounts;
-  const std::vector<sys::Fd> image_folders = open_image_folders(root_, mounts);
+  TRY_ASSIGN(const std::vector<sys::Fd> image_folders, open_image_folders(root_, mounts));
   for (size_t i = 0; i < mounts.size(); ++i) {
     auto mounted = std::visit(
         [&]<class Kind>(const Kind& mount) {
@@ -121,19 +125,24 @@ Result<> RootBuilder::add_link(const spec::Link& link) {
 }
 
 Result<> RootBuilder::add_hosts_file() {
-  auto point = sys::open_in_root(root_.fd(), kHosts);
-  if (failed_with(point, ENOENT)) point = make_hosts_file(root_);
+  auto opened = sys::open_in_root(root_.fd(), kHosts);
+  if (failed_with(opened, ENOENT)) opened = make_hosts_file(root_);
+  TRY_ASSIGN(const sys::Fd point, sys::if_unusable(std::move(opened)));
   if (!point) return {};  // a read-only image that has none
   // We read it with every capability, so the image's link must not lead to /proc or to a private file in a mount.
-  if (!root_.is_on_image(*point) && sys::mount_id_of(*point) != hosts_mount_id_ && root_.path_of(*point) != kHosts)
-    return {};
-  const auto given = sys::read_regular_file(*point, mebibytes(1));
+  TRY_ASSIGN(const uint64_t id, sys::mount_id_of(point));
+  if (id != root_.mount_id() && id != hosts_mount_id_) {
+    TRY_ASSIGN(const std::string place, sys::if_unusable(root_.path_of(point)));
+    if (place != kHosts) return {};
+  }
+  auto given = sys::read_regular_file(point, mebibytes(1));
+  if (!given && sys::is_hosts_trouble(given.error().code)) return forward_failure(given.error());
   if (!given) return {};  // masked, or a block list that a copy would not fit beside
   utsname names{};
   TRY(sys::check(::uname(&names), "read the hostname"));
   auto file = scratch_.new_file(plan::with_loopback_hostname(*given, names.nodename));
   if (!file) return forward_failure(file.error());
-  return root_.attach_read_only_copy(*file, *point, kAlways);
+  return root_.attach_read_only_copy(*file, point, kAlways);
 }
 
 Result<std::string> RootBuilder::read_mount_table() const {

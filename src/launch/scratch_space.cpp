@@ -6,6 +6,7 @@
 #include "harden/destinations.h"
 #include "harden/inodes.h"
 #include "launch/folder_copy.h"
+#include "sys/absence.h"
 #include "sys/file.h"
 #include "sys/places.h"
 
@@ -38,10 +39,10 @@ Result<> set_ownership(sys::BorrowedFd folder, const harden::Ownership& wanted, 
   return sys::check(::fchmodat(folder.get(), ".", wanted.mode.value_or(underneath.st_mode) & 03777, 0), "set the mode");
 }
 
-bool has_content(sys::BorrowedFd image) {
+Result<bool> has_content(sys::BorrowedFd image) {
   if (!image) return false;
-  const auto names = sys::list_folder(image);
-  return names && !names->empty();
+  TRY_ASSIGN(const auto names, sys::if_unusable(sys::list_folder(image)));
+  return !names.empty();
 }
 
 // `store` is an empty, attached folder that takes the writes.
@@ -94,7 +95,9 @@ Result<sys::Fd> new_scratch_tree(const NewRoot& root, sys::BorrowedFd store, sys
 Result<sys::Fd> find_default_point(const NewRoot& root, const std::string& destination) {
   // Nothing may be made in a folder of the host's, to which a link could lead.
   const std::string parent(path::parent(destination));
-  if (const auto above = sys::open_in_root(root.fd(), parent); above && root.is_on_bind(*above)) return sys::Fd();
+  TRY_ASSIGN(const sys::Fd above, sys::if_unusable(sys::open_in_root(root.fd(), parent)));
+  TRY_ASSIGN(const bool is_hosts, above ? root.lies_on_bind(above) : false);
+  if (is_hosts) return sys::Fd();
   auto point = make_in_root(root.fd(), destination, Shape::kFolder);
   if (!point) {
     const int code = point.error().code;
@@ -105,7 +108,8 @@ Result<sys::Fd> find_default_point(const NewRoot& root, const std::string& desti
   TRY_ASSIGN(const std::string place, root.path_of(*point));
   if (!S_ISDIR(status.st_mode)) return sys::Fd();
   if (place == destination) return point;
-  return !root.is_on_image(*point) || harden::is_system_folder(place) ? sys::Fd() : std::move(*point);
+  TRY_ASSIGN(const bool is_images, root.lies_on_image(*point));
+  return !is_images || harden::is_system_folder(place) ? sys::Fd() : std::move(*point);
 }
 
 }  // namespace
@@ -132,8 +136,9 @@ Result<> ScratchSpace::mount(NewRoot& root, const harden::Scratch& scratch, sys:
                                                      : root.mount_point(scratch.destination, Shape::kFolder));
   if (!point) return {};
   TRY_ASSIGN(const sys::Fd folder, new_folder(0700));
-  TRY_ASSIGN(const sys::Fd tree, new_scratch_tree(root, folder, image, scratch.keeps_content && has_content(image),
-                                                  scratch.ownership, scratch.attributes));
+  TRY_ASSIGN(const bool keeps_content, scratch.keeps_content ? has_content(image) : false);
+  TRY_ASSIGN(const sys::Fd tree,
+             new_scratch_tree(root, folder, image, keeps_content, scratch.ownership, scratch.attributes));
   return root.attach(tree, point, scratch.attributes);
 }
 
@@ -142,7 +147,8 @@ Result<> ScratchSpace::mount(NewRoot& root, const harden::Tmpfs& tmpfs, sys::Bor
   Options options = size_options(tmpfs.size);
   for (const auto& [key, value] : tmpfs.settings) options.push_back({key, value});
   TRY_ASSIGN(sys::Fd tree, root.new_labelled("tmpfs", std::move(options), tmpfs.attributes));
-  if (tmpfs.keeps_content && has_content(image)) {
+  TRY_ASSIGN(const bool keeps_content, tmpfs.keeps_content ? has_content(image) : false);
+  if (keeps_content) {
     TRY_ASSIGN(const sys::Fd stage, new_folder(0700));
     TRY(sys::attach_tree(tree, stage));
     TRY_ASSIGN(tree, new_scratch_tree(root, tree, image, true, tmpfs.ownership, tmpfs.attributes));

@@ -3,6 +3,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "harden/source_table.h"
+#include "sys/absence.h"
 #include "sys/file.h"
 #include "sys/mount.h"
 
@@ -21,17 +22,20 @@ std::optional<std::string> find_home_in_passwd(std::string_view passwd, uint32_t
   return std::nullopt;
 }
 
-std::optional<std::string> read_home_in_passwd(sys::BorrowedFd passwd_path_fd, uint32_t uid) {
+Result<std::optional<std::string>> read_home_in_passwd(sys::BorrowedFd passwd_path_fd, uint32_t uid) {
   // In a running container the image's link can lead into /proc, where a read by root may consume something.
-  const auto type = sys::file_system_type(passwd_path_fd);
-  if (!type || harden::is_kernel_file_system(*type)) return std::nullopt;
-  return find_home_in_passwd(sys::read_regular_file(passwd_path_fd, mebibytes(8)).value_or(""), uid);
+  TRY_ASSIGN(const uint64_t type, sys::file_system_type(passwd_path_fd));
+  if (harden::is_kernel_file_system(type)) return std::nullopt;
+  TRY_ASSIGN(const std::string passwd, sys::if_unusable(sys::read_regular_file(passwd_path_fd, mebibytes(8))));
+  return find_home_in_passwd(passwd, uid);
 }
 
-std::optional<std::string> resolve_folder(sys::BorrowedFd root, std::string_view root_path, const std::string& path) {
-  const auto resolved = sys::open_in_root(root, path, O_PATH | O_DIRECTORY).and_then(sys::path_of);
-  if (!resolved || !path::within(*resolved, root_path)) return std::nullopt;
-  return path::clean(path::relative_to(*resolved, root_path));
+Result<std::optional<std::string>> resolve_folder(sys::BorrowedFd root, std::string_view root_path,
+                                                  const std::string& path) {
+  TRY_ASSIGN(const std::string resolved,
+             sys::if_unusable(sys::open_in_root(root, path, O_PATH | O_DIRECTORY).and_then(sys::path_of)));
+  if (resolved.empty() || !path::within(resolved, root_path)) return std::nullopt;
+  return path::clean(path::relative_to(resolved, root_path));
 }
 
 }  // namespace cordon::survey

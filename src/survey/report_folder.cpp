@@ -12,7 +12,7 @@ namespace {
 std::string home_folder() {
   if (const char* home = std::getenv("HOME"); home != nullptr && *home == '/') return home;
   const auto passwd = sys::open("/etc/passwd", O_PATH);
-  return passwd ? read_home_in_passwd(*passwd, sys::outer_uid()).value_or("") : "";
+  return passwd ? read_home_in_passwd(*passwd, sys::outer_uid()).value_or(std::nullopt).value_or("") : "";
 }
 
 }  // namespace

@@ -14,6 +14,7 @@
 #include "survey/image.h"
 #include "survey/namespaces.h"
 #include "survey/sources.h"
+#include "sys/absence.h"
 #include "sys/capabilities.h"
 #include "sys/file.h"
 #include "sys/places.h"
@@ -71,6 +72,12 @@ Result<sys::Fd> open_passwd(const spec::Spec& spec, const Handles& handles) {
   return sys::open_in_root(handles.root, std::string(kPasswd));
 }
 
+Result<std::optional<std::string>> home_in(Result<sys::Fd> opened, const spec::Process& process) {
+  TRY_ASSIGN(const sys::Fd passwd, sys::if_unusable(std::move(opened)));
+  if (!passwd) return std::nullopt;
+  return read_home_in_passwd(passwd, process.user.uid);
+}
+
 bool names_a_home(const spec::Process& process) {
   return !harden::find_variable(process.env, "HOME").value_or("").empty();
 }
@@ -92,12 +99,11 @@ Result<Survey> survey_host(const spec::Spec& spec, const policy::HostPolicy& pol
   handles.sources = std::move(sources.handles);
 
   if (!names_a_home(spec.process)) {
-    const auto passwd = open_passwd(spec, handles);
-    if (passwd) facts.process.passwd_home = read_home_in_passwd(*passwd, spec.process.user.uid);
+    TRY_ASSIGN(facts.process.passwd_home, home_in(open_passwd(spec, handles), spec.process));
   }
   if (handles.root) {
     const std::string home = harden::requested_home(spec.process, facts.process);
-    facts.resolved_home = resolve_folder(handles.root, facts.resolved_root, home);
+    TRY_ASSIGN(facts.resolved_home, resolve_folder(handles.root, facts.resolved_root, home));
   }
   return survey;
 }
@@ -107,8 +113,7 @@ Result<harden::ProcessFacts> survey_exec(const spec::Process& process, pid_t wor
   if (names_a_home(process)) return facts;
   // The workload has no capability, so its root is still the container's.
   TRY_ASSIGN(const sys::Fd root, sys::open(cordon::format("/proc/{}/root", workload), O_PATH | O_DIRECTORY));
-  const auto passwd = sys::open_in_root(root, std::string(kPasswd));
-  if (passwd) facts.passwd_home = read_home_in_passwd(*passwd, process.user.uid);
+  TRY_ASSIGN(facts.passwd_home, home_in(sys::open_in_root(root, std::string(kPasswd)), process));
   return facts;
 }
 

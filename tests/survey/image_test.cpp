@@ -16,15 +16,15 @@ TEST(Passwd, GivesTheHomeOfTheFirstEntryWithThatUid) {
 TEST(Passwd, AFifoInItsPlaceIsNotOpened) {
   const test::TempFolder root;
   ASSERT_EQ(::mkfifoat(root.fd().get(), "passwd", 0600), 0);
-  EXPECT_EQ(read_home_in_passwd(test::must(sys::open_in_root(root.fd(), "passwd")), 0), std::nullopt);
+  EXPECT_EQ(test::must(read_home_in_passwd(test::must(sys::open_in_root(root.fd(), "passwd")), 0)), std::nullopt);
 }
 
 TEST(Image, ALinkedHomeResolvesInsideTheImage) {
   const test::TempFolder root;
   root.make_folder("usr");
   root.link("home/me", "/../usr");
-  EXPECT_EQ(resolve_folder(root.fd(), root.path(), "/home/me"), "/usr");
-  EXPECT_EQ(resolve_folder(root.fd(), root.path(), "/tmp"), std::nullopt);
+  EXPECT_EQ(test::must(resolve_folder(root.fd(), root.path(), "/home/me")), "/usr");
+  EXPECT_EQ(test::must(resolve_folder(root.fd(), root.path(), "/tmp")), std::nullopt);
 }
 
 }  // namespace
