@@ -9,9 +9,10 @@ SETTINGS = ["/proc/sys/kernel/core_pattern", "/proc/sys/vm/overcommit_memory", "
             "/proc/irq/default_smp_affinity", "/sys/kernel/mm/transparent_hugepage/enabled",
             "/sys/class/mem/null/uevent"]
 READ_ONLY = ["/proc/bus", "/proc/fs", "/proc/irq", "/proc/sys", "/sys", "/sys/fs/cgroup"]
-MASKED_FILES = ["/proc/interrupts", "/proc/kcore", "/proc/keys", "/proc/kpagecount", "/proc/kpageflags",
-                "/proc/timer_list", "/proc/vmallocinfo"]
-MASKED_FOLDERS = ["/proc/acpi", "/proc/asound", "/proc/scsi", "/sys/devices/virtual/powercap", "/sys/firmware"]
+MASKED_FILES = ["/proc/allocinfo", "/proc/interrupts", "/proc/kcore", "/proc/keys", "/proc/kpagecount",
+                "/proc/kpageflags", "/proc/pagetypeinfo", "/proc/slabinfo", "/proc/timer_list", "/proc/vmallocinfo"]
+MASKED_FOLDERS = ["/proc/acpi", "/proc/asound", "/proc/scsi", "/proc/tty/driver", "/sys/devices/virtual/powercap",
+                  "/sys/firmware"]
 
 
 def present(paths):

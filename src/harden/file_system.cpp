@@ -14,12 +14,26 @@ namespace {
 constexpr Bytes kDefaultSharedMemory = mebibytes(64);
 constexpr uint64_t kAlways = MOUNT_ATTR_NOSUID | MOUNT_ATTR_NODEV;
 
-// Uid 0 can read or write these with no capability.
-constexpr std::string_view kMasked[] = {"/proc/acpi",        "/proc/asound",      "/proc/interrupts",
-                                        "/proc/kcore",       "/proc/keys",        "/proc/kpagecgroup",
-                                        "/proc/kpagecount",  "/proc/kpageflags",  "/proc/latency_stats",
-                                        "/proc/sched_debug", "/proc/scsi",        "/proc/timer_list",
-                                        "/proc/timer_stats", "/proc/vmallocinfo", "/sys/devices/virtual/powercap",
+// With no capability uid 0 can read or write these, and open them to the host's users: every procfs shares their modes.
+constexpr std::string_view kMasked[] = {"/proc/acpi",
+                                        "/proc/allocinfo",
+                                        "/proc/asound",
+                                        "/proc/interrupts",
+                                        "/proc/kcore",
+                                        "/proc/keys",
+                                        "/proc/kpagecgroup",
+                                        "/proc/kpagecount",
+                                        "/proc/kpageflags",
+                                        "/proc/latency_stats",
+                                        "/proc/pagetypeinfo",
+                                        "/proc/sched_debug",
+                                        "/proc/scsi",
+                                        "/proc/slabinfo",
+                                        "/proc/timer_list",
+                                        "/proc/timer_stats",
+                                        "/proc/tty/driver",
+                                        "/proc/vmallocinfo",
+                                        "/sys/devices/virtual/powercap",
                                         "/sys/firmware"};
 constexpr std::string_view kReadOnly[] = {"/proc/bus", "/proc/driver", "/proc/dynamic_debug", "/proc/fs",
                                           "/proc/irq", "/proc/sys",    "/proc/sysrq-trigger"};
