@@ -18,7 +18,9 @@ MANY = MOST_VALUES - 2000
 
 
 def capped(*argv, memory=256 * MIB, seconds=5, **how):
-    return run("prlimit", f"--as={memory}", f"--cpu={seconds * SLOWDOWN:.0f}", *argv, check=False, **how)
+    descriptors = 4 * MOST_MOUNTS
+    return run("prlimit", f"--as={memory}", f"--cpu={seconds * SLOWDOWN:.0f}", f"--nofile={descriptors}", *argv,
+               check=False, **how)
 
 
 def names(count, pattern="n{}"):
