@@ -3,6 +3,7 @@
 import os
 import subprocess
 import time
+from signal import SIGALRM, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1
 
 import pytest
 
@@ -49,17 +50,26 @@ def test_spinning(boxed, ending):
     assert 0 < usage["cpu_time_ns"] < CPUS * usage["wall_time_ns"] + 0.2e9 * SLOWDOWN
 
 
-def test_ignoring_every_signal(boxed, ending):
-    script = f"trap '' HUP INT QUIT TERM USR1 ALRM; setsid sleep 600 & echo; {FOREVER}"
-    with subprocess.Popen(boxed(script, 2 * DEADLINE), stdin=subprocess.DEVNULL, stdout=subprocess.PIPE) as process:
+def status_under_signals(boxed, script, deadline):
+    argv = boxed(f"trap '' HUP INT QUIT TERM USR1 ALRM; setsid sleep 600 & echo; {script}", deadline)
+    with subprocess.Popen(argv, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE) as process:
         process.stdout.readline()
         patience = time.monotonic() + PATIENCE * SLOWDOWN
         while process.poll() is None and time.monotonic() < patience:
-            for number in (1, 2, 3, 10, 14, 15):
-                process.send_signal(number)
+            for number in (SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGALRM):
+                os.kill(process.pid, number)
         process.kill()
-    assert process.returncode == 123
+    return process.returncode
+
+
+def test_ignoring_every_signal(boxed, ending):
+    assert status_under_signals(boxed, FOREVER, DEADLINE) == 123
     ending("deadline", 123)
+
+
+def test_a_signal_that_comes_too_late_does_not_replace_the_status(boxed, ending):
+    assert [status_under_signals(boxed, "exit 7", AMPLE) for _ in range(12)] == [7] * 12
+    ending("exited", 7)
 
 
 @pytest.mark.parametrize("script", [

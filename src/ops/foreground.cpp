@@ -52,7 +52,8 @@ Foreground::Foreground() {
 }
 
 Foreground::~Foreground() {
-  // A signal that came too late for the process must not replace its status with ours.
+  // A signal that comes too late for the process must not replace its status with ours, up to our own exit.
+  if (has_status_) return;
   const timespec no_time{};
   while (::sigtimedwait(&held_, nullptr, &no_time) > 0) continue;
   ::sigprocmask(SIG_SETMASK, &previous_, nullptr);
@@ -76,6 +77,7 @@ Result<int> Foreground::wait(const sys::Child& child, sys::Fd master, const std:
   // First, as a pid namespace cannot end while one of its processes is unreaped.
   auto status = sys::wait_for_exit(child.pid);
   if (relay) TRY(drain(waits, relay));
+  has_status_ = status.has_value();
   return status;
 }
 

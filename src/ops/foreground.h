@@ -8,6 +8,7 @@
 namespace cordon::ops {
 
 // While it exists, signals that would end us are held for the process that we wait for, so we live to clean up.
+// Once that process has given its status, they stay held.
 class Foreground {
  public:
   Foreground();
@@ -21,6 +22,7 @@ class Foreground {
  private:
   sigset_t held_{};
   sigset_t previous_{};
+  bool has_status_ = false;
 };
 
 }  // namespace cordon::ops
