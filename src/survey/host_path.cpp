@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "base/text.h"
+#include "sys/absence.h"
 
 namespace cordon::survey {
 namespace {
@@ -9,10 +10,6 @@ namespace {
 constexpr uint64_t kMostSteps = 2'000'000;
 constexpr size_t kMostLinks = 40;     // as in the kernel
 constexpr size_t kBytesPerStep = 64;  // so that the paths which are kept are bounded too
-
-bool leads_nowhere(const Error& error) {
-  return error.code == ENOENT || error.code == ENOTDIR || error.code == ENAMETOOLONG || error.code == EACCES;
-}
 
 // The error's own text would name a path that may lie outside the mounts.
 Failure cannot_trace(const Error& error) { return fail_with(error.code, "follow a path that it names"); }
@@ -42,7 +39,7 @@ Result<Route> Tracer::trace(std::string_view path) {
   Route route{.end = {.path = path::clean(path)}};
   auto fd = sys::open_beneath(root_, std::string_view(route.end.path).substr(1));
   if (failed_with(fd, ELOOP) || failed_with(fd, EACCES)) return trace_by_steps(path);
-  if (!fd) return leads_nowhere(fd.error()) ? Result<Route>(std::move(route)) : cannot_trace(fd.error());
+  if (!fd) return sys::leads_nowhere(fd.error().code) ? Result<Route>(std::move(route)) : cannot_trace(fd.error());
   TRY_ASSIGN(route, arrive(std::move(route), std::move(*fd)));
   return S_ISLNK(route.end.status.st_mode) ? trace_by_steps(path) : std::move(route);
 }
@@ -57,7 +54,7 @@ Result<Route> Tracer::trace_by_steps(std::string_view path) {
     if (name.empty() || name == ".") continue;
     TRY(spend(1 + reached.size() / kBytesPerStep));
     auto next = sys::open_at(here, name, O_PATH | O_NOFOLLOW);
-    if (!next && !leads_nowhere(next.error())) return cannot_trace(next.error());
+    if (!next && !sys::leads_nowhere(next.error().code)) return cannot_trace(next.error());
     if (!next || route.links.size() > kMostLinks) {
       route.is_barred = failed_with(next, EACCES);
       reached = path::join(reached, name);
@@ -73,7 +70,8 @@ Result<Route> Tracer::trace_by_steps(std::string_view path) {
       continue;
     }
     route.links.push_back(path::join(reached, name));
-    pending = cordon::format("{}/{}", sys::read_link(*next, "").value_or(""), rest);
+    TRY_ASSIGN(const std::string target, sys::read_link(*next, ""));
+    pending = cordon::format("{}/{}", target, rest);
     rest = pending;
     if (rest.starts_with('/')) {
       reached.resize(1);

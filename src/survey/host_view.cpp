@@ -10,6 +10,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "survey/report_folder.h"
+#include "sys/absence.h"
 #include "sys/mount.h"
 #include "sys/places.h"
 
@@ -23,14 +24,16 @@ using harden::Verdict;
 Verdict kernel_view() { return {SourceClass::kRefused, "is on a file system that is a view of the host's kernel"}; }
 
 // Nothing when no link is on the way. The end of the path need not exist.
-std::optional<std::string> follow_links(const std::string& path) {
+Result<std::optional<std::string>> follow_links(const std::string& path) {
   const open_how how{.flags = O_PATH | O_CLOEXEC, .mode = 0, .resolve = RESOLVE_NO_SYMLINKS};
   const sys::Fd plain(static_cast<int>(::syscall(SYS_openat2, AT_FDCWD, path.c_str(), &how, sizeof how)));
-  if (plain || errno != ELOOP) return std::nullopt;
+  const int code = plain ? 0 : errno;
+  if (sys::is_hosts_trouble(code)) return fail_with(code, "open {}", quote(path));
+  if (code != ELOOP) return std::nullopt;
   for (std::string_view head = path; head.size() > 1; head = path::parent(head)) {
-    const auto resolved =
-        sys::open(std::string(head), O_PATH).and_then([](const sys::Fd& fd) { return sys::path_of(fd); });
-    if (resolved) return path::join(*resolved, path::relative_to(path, head));
+    TRY_ASSIGN(const std::string resolved,
+               sys::if_unusable(sys::open(std::string(head), O_PATH).and_then(sys::path_of)));
+    if (!resolved.empty()) return path::join(resolved, path::relative_to(path, head));
   }
   return std::nullopt;
 }
@@ -72,7 +75,8 @@ Result<> HostView::look_closely() {
   for (const sys::MountEntry& entry : entries)
     mounts_.push_back({entry, sys::unescape_mount_path(entry.escaped_point)});
   for (size_t i = 0, count = places_.size(); i < count; ++i) {
-    if (auto path = follow_links(places_[i].path)) places_.push_back({places_[i].kind, *path, places_[i].per_user});
+    TRY_ASSIGN(const auto path, follow_links(places_[i].path));
+    if (path) places_.push_back({places_[i].kind, *path, places_[i].per_user});
   }
   return {};
 }
@@ -84,7 +88,7 @@ Result<const HostView::Mount*> HostView::mount_of(const HostFile& file) const {
   return found != mounts_.end() && path::within(file.path, found->point) ? &*found : nullptr;
 }
 
-std::vector<HostView::Alias> HostView::aliases_of(const HostFile& file, const Mount* own) const {
+Result<std::vector<HostView::Alias>> HostView::aliases_of(const HostFile& file, const Mount* own) const {
   std::vector<Alias> aliases;
   if (own == nullptr) return aliases;
   const std::string on_disk =
@@ -94,9 +98,8 @@ std::vector<HostView::Alias> HostView::aliases_of(const HostFile& file, const Mo
     const std::string root = sys::unescape_mount_path(other.entry.escaped_root);
     if (path::within(on_disk, root)) {
       std::string alias = path::join(other.point, path::relative_to(on_disk, root));
-      sys::Status status{};
-      const bool is_in_sight =
-          ::lstat(alias.c_str(), &status) == 0 && sys::inode_of(status) == sys::inode_of(file.status);
+      TRY_ASSIGN(const auto status, sys::find_entry(alias));
+      const bool is_in_sight = status && sys::inode_of(*status) == sys::inode_of(file.status);
       if (is_in_sight && alias != file.path) aliases.push_back({std::move(alias), &other, true});
     } else if (path::within(root, on_disk)) {
       aliases.push_back({other.point, &other, false});
@@ -110,7 +113,8 @@ Result<Verdict> HostView::judge(const HostFile& file) const {
   if (verdict.kind == SourceClass::kDevice || verdict.kind >= SourceClass::kSocket) return verdict;
   TRY_ASSIGN(const Mount* own, mount_of(file));
   if (own != nullptr && harden::is_kernel_file_system(own->entry.type)) return kernel_view();
-  for (const Alias& alias : aliases_of(file, own)) {
+  TRY_ASSIGN(const auto aliases, aliases_of(file, own));
+  for (const Alias& alias : aliases) {
     // That an engine has also bound a workspace somewhere in its state does not make the workspace its state.
     if (!harden::carries_a_place(alias.through->point, places_)) continue;
     Verdict other = harden::judge_source(alias.path, file.status.st_mode, 0, places_);
@@ -122,7 +126,8 @@ Result<Verdict> HostView::judge(const HostFile& file) const {
 Result<std::vector<std::string>> HostView::paths_of(const HostFile& file) const {
   TRY_ASSIGN(const Mount* own, mount_of(file));
   std::vector<std::string> paths{file.path};
-  for (Alias& alias : aliases_of(file, own)) {
+  TRY_ASSIGN(auto aliases, aliases_of(file, own));
+  for (Alias& alias : aliases) {
     if (alias.is_whole) paths.push_back(std::move(alias.path));
   }
   return paths;

@@ -53,7 +53,7 @@ class HostView {
   };
 
   [[nodiscard]] Result<const Mount*> mount_of(const HostFile& file) const;
-  [[nodiscard]] std::vector<Alias> aliases_of(const HostFile& file, const Mount* own) const;
+  [[nodiscard]] Result<std::vector<Alias>> aliases_of(const HostFile& file, const Mount* own) const;
 
   std::vector<harden::Place> places_;
   std::string table_text_;

@@ -1,13 +1,13 @@
 #include "survey/repositories.h"
 
-#include <sys/vfs.h>
-
 #include <algorithm>
 #include <array>
 
 #include "base/path.h"
 #include "base/text.h"
 #include "survey/git_index.h"
+#include "sys/absence.h"
+#include "sys/mount.h"
 
 namespace cordon::survey {
 namespace {
@@ -31,11 +31,6 @@ void append(std::vector<std::string>& values, const std::vector<std::string>& mo
   values.insert(values.end(), more.begin(), more.end());
 }
 
-bool exists(const std::string& path) {
-  sys::Status status{};
-  return ::lstat(path.c_str(), &status) == 0;
-}
-
 }  // namespace
 
 Result<Route> Repositories::follow(const std::string& path, std::string_view owner, bool is_named) {
@@ -53,14 +48,14 @@ Result<Route> Repositories::follow(const std::string& path, std::string_view own
 Result<sys::Fd> Repositories::open_for_reading(const Route& route) {
   if (!route.is_file()) return sys::Fd();
   const bool is_shown = windows_.show(route.end.path);
-  // Reading one of the kernel's files can change the host.
-  if (struct statfs where{}; !is_shown && (::fstatfs(route.end.fd.get(), &where) < 0 ||
-                                           harden::is_kernel_file_system(static_cast<uint64_t>(where.f_type)))) {
-    return sys::Fd();
+  if (!is_shown) {
+    // Reading one of the kernel's files can change the host.
+    TRY_ASSIGN(const uint64_t type, sys::file_system_type(route.end.fd));
+    if (harden::is_kernel_file_system(type)) return sys::Fd();
   }
   auto file = sys::open(sys::proc_path(route.end.fd), O_RDONLY | O_NONBLOCK);
   if (file) return file;
-  if (!is_shown) return sys::Fd();
+  if (!is_shown) return sys::if_unusable(std::move(file));
   return fail_with(file.error().code, "read {}", quote(route.end.path));
 }
 
@@ -98,7 +93,9 @@ Result<std::optional<std::string>> Repositories::locate(const Repository& reposi
   TRY(tracer_.spend(1 + value.size() / kBytesPerStep));
   if (value.starts_with("%(prefix)/")) return std::nullopt;  // git's own installation
   if (!value.starts_with('~')) return path::join(base, value);
-  if (!passwd_) passwd_ = sys::read_file(sys::kCwd, "/etc/passwd", mebibytes(16)).value_or("");
+  if (!passwd_) {
+    TRY_ASSIGN(passwd_, sys::if_absent(sys::read_file(sys::kCwd, "/etc/passwd", mebibytes(16))));
+  }
   TRY(tracer_.spend(passwd_->size() * 8 / kBytesPerStep));
   return expand_home(value, repository.owner, *passwd_);
 }
@@ -140,11 +137,14 @@ Result<> Repositories::add_ancestors(const Window& window) {
   bool is_in_work_tree = false;  // which may itself lie in a bare repository's folder
   for (std::string folder = window.host_path; !folder.empty(); folder = folder == "/" ? "" : path::parent(folder)) {
     bool is_git = path::name(folder) == ".git";
-    if (!is_git && exists(path::join(folder, "HEAD"))) {
+    TRY_ASSIGN(const bool has_head, sys::exists(path::join(folder, "HEAD")));
+    if (!is_git && has_head) {
       TRY_ASSIGN(is_git, add_git_folder(folder));
     }
     if (is_git && !is_in_work_tree) TRY(Windows::guard_whole(window));
-    if (const std::string dot_git = path::join(folder, ".git"); exists(dot_git)) {
+    const std::string dot_git = path::join(folder, ".git");
+    TRY_ASSIGN(const bool has_dot_git, sys::exists(dot_git));
+    if (has_dot_git) {
       is_in_work_tree = true;
       TRY(add_dot_git(dot_git));
     }
@@ -223,8 +223,10 @@ Result<> Repositories::add_hooks(const Repository& repository, const std::string
   TRY_ASSIGN(const Route route, follow(path, repository.work_tree, is_named));
   if (!route.is_folder()) return {};
   auto names = sys::list_folder(route.end.fd);
-  if (!names)
-    return windows_.show(route.end.path) ? Result<>(prefixed(quote(route.end.path), names.error())) : Result<>();
+  if (!windows_.show(route.end.path)) {
+    TRY_ASSIGN(names, sys::if_unusable(std::move(names)));
+  }
+  if (!names) return prefixed(quote(route.end.path), names.error());
   TRY(tracer_.spend(names->size()));
   for (const std::string& name : *names) {
     if (name.ends_with(".sample") || !is_hook_name(name)) continue;
@@ -247,7 +249,7 @@ Result<> Repositories::add_object_store(const Repository& repository, const std:
 // Only the index knows of a submodule that is not checked out, and .gitmodules is the workload's to edit.
 Result<> Repositories::add_submodules(const Repository& repository) {
   TRY_ASSIGN(const Route folder, tracer_.trace(repository.git_folder));
-  const auto names = sys::list_folder(folder.end.fd).value_or(std::vector<std::string>{"index"});
+  TRY_ASSIGN(const auto names, sys::if_unusable(sys::list_folder(folder.end.fd), {"index"}));
   TRY(tracer_.spend(names.size()));
   for (const std::string& name : names) {
     if (name != "index" && !name.starts_with("sharedindex.")) continue;
