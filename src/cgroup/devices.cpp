@@ -87,7 +87,8 @@ Result<> restrict_v2(const Files& files) {
 
 Result<> restrict_devices(const Files& files) {
   // Only the host's root may set these rules, and nobody else can make a device.
-  if (!sys::in_initial_user_namespace()) return {};
+  TRY_ASSIGN(const bool is_hosts, sys::is_hosts_user_namespace());
+  if (!is_hosts) return {};
   return in_context("restrict devices", files.is_v2() ? restrict_v2(files) : restrict_v1(files));
 }
 

@@ -11,6 +11,7 @@
 #include "base/path.h"
 #include "report/run_record.h"
 #include "sys/file.h"
+#include "sys/places.h"
 #include "sys/process.h"
 
 namespace cordon::cli {
@@ -43,6 +44,7 @@ Result<> enter_process() {
     return fail("refusing to run set-uid, set-gid or with file capabilities; install the program with mode 0755");
   }
   TRY(fill_standard_fds());
+  TRY(sys::expect_outer_uid());
   TRY(sys::reset_signals());
   sigset_t broken_pipe{};
   ::sigaddset(&broken_pipe, SIGPIPE);

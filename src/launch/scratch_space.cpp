@@ -60,12 +60,14 @@ Result<sys::Fd> new_layer(const NewRoot& root, sys::BorrowedFd store, sys::Borro
                              attributes);
   };
   // Redirects let the image's folders be renamed. They need attributes that only the host's root may set.
-  return sys::in_initial_user_namespace() ? with({"redirect_dir", "on"}) : with({"userxattr", ""});
+  TRY_ASSIGN(const bool is_hosts, sys::is_hosts_user_namespace());
+  return is_hosts ? with({"redirect_dir", "on"}) : with({"userxattr", ""});
 }
 
 // In a user namespace, a layer cannot replace the image's folders unless tmpfs takes these, as from Linux 6.6.
 bool makes_whole_layers(sys::BorrowedFd store) {
-  return sys::in_initial_user_namespace() || ::setxattr(sys::proc_path(store).c_str(), "user.cordon", "", 0, 0) == 0;
+  return sys::is_hosts_user_namespace().value_or(false) ||
+         ::setxattr(sys::proc_path(store).c_str(), "user.cordon", "", 0, 0) == 0;
 }
 
 // A detached tree that is kept in `store`.

@@ -12,7 +12,8 @@ Result<uid_t> owner_of(const std::string& folder) {
 }
 
 Result<uint32_t> identify_caller() {
-  if (sys::in_initial_user_namespace()) return ::getuid();
+  TRY_ASSIGN(const bool is_hosts, sys::is_hosts_user_namespace());
+  if (is_hosts) return ::getuid();
   // uid_map names only the parent namespace, which a user may have made too. Root made /run/user/UID for that user
   // alone, so owning it is proof, unless we have taken the uid that every unmapped owner shows.
   const unsigned claimed = sys::outer_uid();

@@ -13,7 +13,7 @@ constexpr int kMostLinks = 40;
 
 // In a rootless engine's user namespace root has no uid, and its files show this one.
 bool is_unmapped(uid_t owner) {
-  if (sys::in_initial_user_namespace()) return false;
+  if (sys::is_hosts_user_namespace().value_or(true)) return false;
   const std::string overflow = sys::read_file(sys::kCwd, "/proc/sys/kernel/overflowuid").value_or("65534");
   return parse_integer<uid_t>(trim(overflow)) == owner;
 }

@@ -14,6 +14,7 @@
 #include "harden/source_id_map.h"
 #include "survey/repositories.h"
 #include "survey/walk.h"
+#include "sys/absence.h"
 #include "sys/places.h"
 
 namespace cordon::survey {
@@ -134,7 +135,9 @@ class Surveyor {
     TRY_ASSIGN(file.status, sys::status_of(file.fd));
     harden::SourceFacts& facts = *site.facts;
     facts = {file.path, file.status.st_mode, file.status.st_uid, file.status.st_gid};
-    facts.may_map_ids = facts.owner != 0 && ::geteuid() == 0 && sys::in_initial_user_namespace();
+    if (facts.owner != 0 && ::geteuid() == 0) {
+      TRY_ASSIGN(facts.may_map_ids, sys::is_hosts_user_namespace());
+    }
     TRY_ASSIGN(facts.verdict, host_.judge_quickly(file));
     if (facts.verdict.kind == SourceClass::kRefused) return {};
     if (!S_ISDIR(facts.mode) && !harden::is_writable(mount, facts.verdict)) return {};
@@ -146,7 +149,8 @@ class Surveyor {
     TRY(add_windows(site, file, ""));
     site.skipped = host_.user_state_in(file.path);
     for (const std::string& state : site.skipped) {
-      if (sys::open_beneath(file.fd, state)) site.mask_in_place(state);
+      TRY_ASSIGN(const sys::Fd present, sys::if_absent(sys::open_beneath(file.fd, state)));
+      if (present) site.mask_in_place(state);
     }
     for (const std::string& point : host_.mount_points_in(file.path)) {
       if (facts.verdict.kind != SourceClass::kRefused) TRY(judge_submount(site, point));

@@ -39,7 +39,10 @@ Result<harden::ProcessFacts> survey_own_process() {
     TRY(sys::check(::getrlimit(static_cast<int>(resource), &limit), "read resource limit {}", resource));
     facts.hard_rlimits[resource] = limit.rlim_max;
   }
-  facts.may_raise_rlimits = sys::has_capability(CAP_SYS_RESOURCE) && sys::in_initial_user_namespace();
+  TRY_ASSIGN(const bool is_capable, sys::look_up_capability(CAP_SYS_RESOURCE));
+  if (is_capable) {
+    TRY_ASSIGN(facts.may_raise_rlimits, sys::is_hosts_user_namespace());
+  }
   facts.nice = ::getpriority(PRIO_PROCESS, 0);
   facts.scheduling_policy = ::sched_getscheduler(0) & ~SCHED_RESET_ON_FORK;
   facts.io_priority = own_io_priority();

@@ -3,15 +3,17 @@
 #include <cstdlib>
 
 #include "base/text.h"
+#include "sys/absence.h"
 #include "sys/file.h"
 
 namespace cordon::sys {
 namespace {
 
-unsigned read_outer_uid() {
+Result<unsigned> read_outer_uid() {
   const unsigned uid = ::geteuid();
-  if (in_initial_user_namespace()) return uid;
-  const std::string map = read_file(kCwd, "/proc/self/uid_map").value_or("");
+  TRY_ASSIGN(const bool is_hosts, is_hosts_user_namespace());
+  if (is_hosts) return uid;
+  TRY_ASSIGN(const std::string map, if_absent(read_file(kCwd, "/proc/self/uid_map")));
   for (const std::string_view line : split(map, '\n')) {
     const auto fields = split(line, ' ');
     if (fields.size() != 3) continue;
@@ -21,12 +23,19 @@ unsigned read_outer_uid() {
   return uid;
 }
 
+const Result<unsigned>& known_outer_uid() {
+  static const Result<unsigned> uid = read_outer_uid();
+  return uid;
+}
+
 }  // namespace
 
-bool in_initial_user_namespace() {
+Result<bool> is_hosts_user_namespace() {
   constexpr ino_t kInitialUserNamespace = 0xEFFFFFFD;  // fixed by the kernel
   Status status{};
-  return ::stat("/proc/self/ns/user", &status) == 0 && status.st_ino == kInitialUserNamespace;
+  if (::stat("/proc/self/ns/user", &status) == 0) return status.st_ino == kInitialUserNamespace;
+  if (!leads_nowhere(errno)) return fail_errno("inspect the user namespace");
+  return errno == ENOENT ? exists("/proc/self/ns/mnt") : false;  // a kernel may have no user namespaces
 }
 
 uint64_t own_pid_namespace() {
@@ -34,9 +43,10 @@ uint64_t own_pid_namespace() {
   return ::stat("/proc/self/ns/pid", &status) == 0 ? status.st_ino : 0;
 }
 
-unsigned outer_uid() {
-  static const unsigned uid = read_outer_uid();
-  return uid;
+unsigned outer_uid() { return known_outer_uid() ? *known_outer_uid() : ::geteuid(); }
+
+Result<> expect_outer_uid() {
+  return known_outer_uid().map([](unsigned) {});
 }
 
 std::string user_runtime_folder() {

@@ -3,16 +3,20 @@
 #include <cstdint>
 #include <string>
 
+#include "base/result.h"
+
 // Where Cordon keeps things for the calling user. Root inside a rootless engine's user namespace is that user.
 namespace cordon::sys {
 
-bool in_initial_user_namespace();
+Result<bool> is_hosts_user_namespace();
 
 // The inode of our pid namespace, or 0.
 uint64_t own_pid_namespace();
 
 // The uid that our effective uid stands for in the parent user namespace.
 unsigned outer_uid();
+// Fails where that could not be found out, so that all of these would name another user's places.
+Result<> expect_outer_uid();
 
 inline bool is_rootless() { return outer_uid() != 0; }
 
