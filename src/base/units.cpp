@@ -59,7 +59,8 @@ std::optional<uint64_t> take_quantity(std::string_view& text, std::span<const Un
   __uint128_t value = __uint128_t{*digits} * *scale;
   for (size_t i = 0; i < fraction.size(); ++i) value /= 10;
   if (value > kLargest) return std::nullopt;
-  return static_cast<uint64_t>(value);
+  // Zero often means "no limit", so the tiniest request must not be rounded to it.
+  return std::max<uint64_t>(static_cast<uint64_t>(value), *digits == 0 ? 0 : 1);
 }
 
 }  // namespace

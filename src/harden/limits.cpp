@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <climits>
+#include <utility>
 
 #include "base/text.h"
 
@@ -53,27 +54,32 @@ Result<> lift_unified_limits(spec::Resources& resources) {
     const auto entry = resources.unified.extract(key);
     if (!entry) continue;
     TRY_ASSIGN(const int64_t limit, parse_unified_limit(key, trim(entry.mapped())));
-    if (target->value_or(0) <= 0 || (limit > 0 && limit < **target)) *target = limit;
+    if (limit != 0 && (target->value_or(0) <= 0 || (limit > 0 && limit < **target))) *target = limit;
   }
   const auto entry = resources.unified.extract("cpu.max");
   if (!entry) return {};
   std::string_view text = trim(entry.mapped());
   TRY_ASSIGN(const int64_t quota, parse_unified_limit(entry.key(), take_until(text, ' ')));
   TRY_ASSIGN(const int64_t given_period, text.empty() ? 0 : parse_unified_limit(entry.key(), text));
+  if (quota == 0) return {};
   const uint64_t old_period = is_set(resources.cpu_period) ? *resources.cpu_period : kLongestPeriod;
   const uint64_t period = given_period > 0 ? given_period : old_period;
   const int64_t old_quota = resources.cpu_quota.value_or(0);
-  if (old_quota > 0 && (quota <= 0 || scale(quota, old_period, period) >= static_cast<uint64_t>(old_quota))) return {};
+  if (old_quota > 0 && (quota < 0 || scale(quota, old_period, period) >= static_cast<uint64_t>(old_quota))) return {};
   resources.cpu_quota = quota;
   resources.cpu_period = period;
   return {};
+}
+
+bool is_device_number(std::string_view text) {
+  return parse_integer<unsigned>(take_until(text, ':')) && parse_integer<unsigned>(text);
 }
 
 // The kernel takes "70", "default 70" and "8:0 70".
 bool is_low_weight(std::string_view key, std::string_view value) {
   if (key != "cpu.weight" && key != "io.weight" && key != "io.bfq.weight") return false;
   const std::string_view first = take_until(value, ' ');
-  if (!value.empty() && (key == "cpu.weight" || (first != "default" && first.find(':') == first.npos))) return false;
+  if (!value.empty() && (key == "cpu.weight" || (first != "default" && !is_device_number(first)))) return false;
   return parse_integer<unsigned>(value.empty() ? first : value).value_or(UINT_MAX) <= kDefaultWeight;
 }
 
@@ -135,7 +141,11 @@ class LimitRules {
     // Judged as time in the longest period, which is 100 for each thousandth of a CPU.
     int64_t asked = asked_.cpu_quota.value_or(0);
     if (asked > 0) asked = static_cast<int64_t>(std::max<uint64_t>(scale(asked, kLongestPeriod, period), 1));
-    const uint64_t time = clamp(asked, {bound.value * 100, bound.is_ceiling}, "cpu.quota", "cpus",
+    const uint64_t most = bound.value * 100;
+    // The rounding must not hide a request that is just over.
+    if (std::cmp_equal(asked, most) && std::cmp_greater(*asked_.cpu_quota, scale(most, period, kLongestPeriod)))
+      ++asked;
+    const uint64_t time = clamp(asked, {most, bound.is_ceiling}, "cpu.quota", "cpus",
                                 [](uint64_t quota) { return cpus_text(quota / 100); });
     const bool as_asked = static_cast<int64_t>(time) == asked && period >= kLeastCpuTime && period <= kLongestPeriod &&
                           static_cast<uint64_t>(*asked_.cpu_quota) >= kLeastCpuTime;
@@ -238,20 +248,25 @@ Result<Limits> harden_limits(const spec::Resources& requested, const policy::Hos
 Result<Limits> harden_update(const Limits& current, const spec::Resources& requested, const policy::HostPolicy& policy,
                              const OuterLimits& outer, Overrides& overrides) {
   spec::Resources merged = requested;
+  const spec::Resources& tuning = current.tuning;
+  const uint64_t period = is_set(tuning.cpu_period) ? *tuning.cpu_period : current.cpu_period_us;
+  keep_unless_set(merged.cpu_period, std::optional(period));
   TRY(lift_unified_limits(merged));
   const bool keeps_memory = !is_set(merged.memory_limit);
   keep_unless_set<int64_t>(merged.memory_limit, std::optional<int64_t>(current.memory.count));
   keep_unless_set<int64_t>(merged.pids_limit, std::optional<int64_t>(current.pids));
-  const spec::Resources& tuning = current.tuning;
-  const uint64_t period = is_set(tuning.cpu_period) ? *tuning.cpu_period : current.cpu_period_us;
-  keep_unless_set(merged.cpu_quota, std::optional<int64_t>(scale(current.cpu_quota_us, period, current.cpu_period_us)));
-  keep_unless_set(merged.cpu_period, std::optional(period));
+  // In the period that was asked for, the current quota may be no whole number, or less than one.
+  const bool keeps_cpu = !is_set(merged.cpu_quota) && merged.cpu_period == period;
+  if (keeps_cpu) merged.cpu_period = current.cpu_period_us;
+  const uint64_t quota = keeps_cpu ? current.cpu_quota_us : scale(current.cpu_quota_us, period, current.cpu_period_us);
+  keep_unless_set(merged.cpu_quota, std::optional<int64_t>(std::max<uint64_t>(quota, 1)));
   keep_unless_set(merged.memory_reservation, tuning.memory_reservation);
   keep_unless_set(merged.cpu_shares, tuning.cpu_shares);
   keep_unless_set(merged.cpus, tuning.cpus);
   keep_unless_set(merged.memory_nodes, tuning.memory_nodes);
   // The other settings are only ever written, so what an update leaves out stays as it is in the kernel.
   Limits limits = LimitRules(std::move(merged), policy, outer, overrides).apply();
+  if (keeps_cpu) limits.tuning.cpu_period = period;
   if (keeps_memory && limits.memory == current.memory) limits.memory_ceiling_origin = current.memory_ceiling_origin;
   return limits;
 }

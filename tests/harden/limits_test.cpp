@@ -1,7 +1,6 @@
 #include "harden/limits.h"
 
-#include <rapidcheck.h>
-
+#include "support/properties.h"
 #include "support/results.h"
 
 namespace cordon::harden {
@@ -76,11 +75,39 @@ TEST_F(LimitRule, AnUpdateKeepsWhatItLeavesAtZeroAndIsClamped) {
   EXPECT_THAT(overrides, ElementsAre(Field(&Override::field, "linux.resources.pids.limit")));
 }
 
+TEST_F(LimitRule, AnUpdateKeepsAQuotaThatIsNoWholeNumberInItsPeriod) {
+  asked.cpu_quota = 1;
+  asked.cpu_period = 3;
+  const Limits updated = must(harden_update(limits(), {.pids_limit = 5}, policy, outer, overrides));
+  EXPECT_EQ(updated.cpu_quota_us, 33'333U);
+  EXPECT_EQ(must(harden_update(updated, {.cpu_quota = 2}, policy, outer, overrides)).cpu_quota_us, 66'666U);
+  EXPECT_LT(must(harden_update(updated, {.cpu_period = 100'000}, policy, outer, overrides)).cpu_quota_us, 33'333U);
+}
+
+TEST_F(LimitRule, AnUpdateComparesItsTwoQuotasInThePeriodInForce) {
+  asked.cpu_period = 1000;
+  const spec::Resources update{.cpu_quota = 40'000, .unified = {{"cpu.max", "50000 100000"}}};
+  EXPECT_EQ(must(harden_update(limits(), update, policy, outer, overrides)).cpu_quota_us, 50'000U);
+}
+
+TEST_F(LimitRule, AQuotaJustOverTheCeilingIsCut) {
+  policy.ceilings.millicpus = 1001;
+  asked.cpu_quota = 100'099;
+  asked.cpu_period = 99'999;
+  EXPECT_EQ(limits().cpu_quota_us, 100'100U);
+  EXPECT_EQ(limits().cpu_period_us, 100'000U);
+}
+
+TEST_F(LimitRule, ATabDoesNotHideAHighWeight) {
+  asked.unified = {{"io.weight", "8:0\t10000 70"}, {"io.bfq.weight", "8:0 70"}};
+  EXPECT_THAT(limits().tuning.unified, ElementsAre(Pair("io.bfq.weight", "8:0 70")));
+}
+
 TEST_F(LimitRule, NoRequestExceedsACeilingAndATighterOneIsNeverLooser) {
   const auto share = [](const Limits& of) {
     return static_cast<double>(of.cpu_quota_us) / static_cast<double>(of.cpu_period_us);
   };
-  EXPECT_TRUE(rc::check([&](int64_t request, uint64_t period, uint8_t shift) {
+  EXPECT_TRUE(test::always([&](int64_t request, uint64_t period, uint8_t shift) {
     asked.cpu_period = period >> (shift % 64);
     asked.memory_limit = asked.pids_limit = asked.cpu_quota = request >> (shift % 64);
     const Limits loose = limits();
