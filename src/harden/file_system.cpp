@@ -169,7 +169,9 @@ class MountRules {
   Result<> replace_shared_memory(const spec::Mount& mount) {
     if (mount.options.bind || mount.type != "tmpfs") {
       record(Clause::kHost, "source", mount.source, "a new tmpfs", "shared memory is never shared with others");
-      mounts_.front() = shared_memory(facts_.sources.at(index_).tmpfs_size.value_or(kDefaultSharedMemory));
+      Tmpfs own = shared_memory(facts_.sources.at(index_).tmpfs_size.value_or(kDefaultSharedMemory));
+      own.attributes |= mount.options.attributes & MOUNT_ATTR_RDONLY;
+      mounts_.front() = std::move(own);
       return {};
     }
     TRY_ASSIGN(Tmpfs tmpfs, read_tmpfs(mount));

@@ -3,6 +3,8 @@
 #include <linux/mount.h>
 #include <linux/sched.h>
 
+#include <algorithm>
+
 #include "harden/destinations.h"
 #include "harden/environment.h"
 #include "support/results.h"
@@ -154,6 +156,15 @@ TEST_F(Harden, AllTmpfsTogetherStayUnderTheMemoryLimit) {
   }
   EXPECT_EQ(total, mebibytes(64).count);
   EXPECT_EQ(std::get<Tmpfs>(file_system.mounts.at(file_system.mounts.size() - 2)).size, mebibytes(1));
+}
+
+TEST_F(Harden, WhatReplacesAReadOnlyBindOfSharedMemoryIsReadOnly) {
+  for (const uint64_t asked : {0, MOUNT_ATTR_RDONLY}) {
+    spec.mounts = {{"/dev/shm", "bind", "/dev/shm", {.bind = true, .attributes = asked}}};
+    const FileSystem file_system = hardened()->file_system;
+    const auto shared = std::ranges::find(file_system.mounts, "/dev/shm", destination_of);
+    EXPECT_EQ(std::get<Tmpfs>(*shared).attributes & MOUNT_ATTR_RDONLY, asked);
+  }
 }
 
 TEST_F(Harden, ASandboxKeepsNothingOfTheCallers) {
