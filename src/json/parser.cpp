@@ -34,6 +34,10 @@ class Parser {
   }
 
   Result<Tree> run() {
+    // yajl takes these for white space, and no engine does.
+    if (const size_t odd = std::min(text_.find('\f'), text_.find('\v')); odd != std::string_view::npos) {
+      return failure(odd, cordon::format("invalid JSON (unexpected {})", quote(text_.substr(odd, 1))));
+    }
     const yajl_status status = yajl_parse(yajl_.get(), as_bytes(text_.data()), text_.size());
     const size_t stop = consumed();
     if (tree_.nodes.size() > most_values_) return fail("the JSON has more than {} values and keys", most_values_);

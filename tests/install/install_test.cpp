@@ -189,6 +189,13 @@ TEST_F(Install, ContainerdRefusesWhatItCannotReadOrUse) {
   EXPECT_THAT(refusal(edit_containerd, deep + "a = 1\n"), HasSubstr("dots"));
 }
 
+TEST_F(Install, TomlThatItsLibraryDoesNotExpectIsRefused) {
+  for (const char* text : {"[=]\n", "[[[a]]]\n", "[\n", "a = [}\n", "\u00e9 = 1\n", "a = \u3072\n"}) {
+    EXPECT_THAT(refusal(edit_podman, text), HasSubstr("invalid TOML at line 1")) << text;
+  }
+  expect_round_trip(edit_podman, look_up_podman, "a = \"\"\"\\\n  \u00e9\"\"\"\n");
+}
+
 TEST_F(Install, TheShippedDropInsAreWhatInstallWrites) {
   const auto shipped = [](std::string_view name) {
     return must(sys::read_file(sys::kCwd, cordon::format("{}/config/{}", CORDON_SOURCE_DIR, name)));

@@ -28,6 +28,8 @@ TEST(Parse, RefusesBadTextAndSaysWhere) {
       {"{} \"open", "more text follows"},
       {"{}\0"s, "more text follows"},
       {"1 2", "more text follows"},
+      {"{\"a\":\f{}}", R"x(invalid JSON (unexpected "\x0c") at line 1, column 6)x"},
+      {"[\v1]", R"x(invalid JSON (unexpected "\x0b"))x"},
       {"{\r\n  // why\r\n}", "JSON has no comments, but one starts at line 2, column 3"},
       {"{\"a\": [1, ]}", "a[1]: JSON allows no comma after the last item, but there is one at line 1, column 9"},
       {"{\"é\": x}", "[\"é\"]: invalid JSON (unexpected \"x\") at line 1, column 7"},
