@@ -55,7 +55,7 @@ std::optional<Duration> wall_time(const Evidence& evidence) {
   const Progress& progress = evidence.record.progress;
   int64_t end = progress.ended_at;
   if (end == 0) end = evidence.guardian_lives ? evidence.now.nanoseconds : evidence.record.killed_at;
-  if (progress.started_at == 0 || end < progress.started_at) return std::nullopt;
+  if (progress.started_at <= 0 || end < progress.started_at) return std::nullopt;
   return Duration{end - progress.started_at};
 }
 

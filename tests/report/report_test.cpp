@@ -66,6 +66,10 @@ TEST(Conclude, BelievesTheEndingAndNotTheStatus) {
   EXPECT_EQ(conclude({.record = {.progress = {0, 0, 30, Ending::kFailed, 125}}}).outcome, Outcome::kNotStarted);
 }
 
+TEST(Conclude, GivesNoWallTimeForADamagedRecord) {
+  EXPECT_EQ(conclude({.record = {.progress = {INT64_MIN, 0, 30, Ending::kExited}}}).usage.wall_time, std::nullopt);
+}
+
 TEST(Conclude, ClaimsOnlyWhatIsKnownOfAKilledGuardian) {
   Evidence evidence{.record = {.progress = {.started_at = 10, .deadline_at = 20}}, .now = {99}};
   EXPECT_EQ(conclude(evidence).outcome, Outcome::kUnknown);
