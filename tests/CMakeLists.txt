@@ -26,3 +26,6 @@ foreach(name IN LISTS folders)
     set_tests_properties(${name} PROPERTIES TIMEOUT 120)
   endif()
 endforeach()
+target_link_libraries(plan_test PRIVATE cordon_spec)
+
+add_subdirectory(fuzz)
