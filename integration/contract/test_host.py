@@ -46,6 +46,12 @@ def test_the_hosts_shared_memory_is_out_of_sight(runtime, runc, greedy):
     assert name in once(runc, greedy, "ls /dev/shm")
 
 
+def test_shared_memory_is_read_only_only_on_request(runtime, bundle):
+    bundle.shell("touch /dev/shm/a")
+    assert runtime.run(bundle).status == 0
+    assert "Read-only file system" in runtime.run(bundle.bind("/dev/shm", "/dev/shm", "ro")).stderr
+
+
 def test_there_are_only_the_standard_devices(runtime, runc, greedy):
     greedy.linux["devices"] = [{"path": "/dev/stand-in", **ZERO}]
     assert everywhere(runtime, greedy, "ls /dev").split() == DEVICES
