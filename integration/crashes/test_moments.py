@@ -39,6 +39,8 @@ def test_the_runtime_is_killed_at_random_moments(stage, kills):
             kill(process.pid, signal.SIGKILL)
         status = finish(process)
         stage.outcomes["killed" if status in KILLED else "too late"] += 1
+        # The span follows the machine's load, so that about one kill in ten comes after the verb's end.
+        durations[verb] *= 1.01 if status in KILLED else 0.9
         stage.check(verb, status, goes_on)
 
     cases = ((chance.choice(VERBS), chance.random(), chance.choice([os.kill, os.killpg]), chance.random() < 0.5)
