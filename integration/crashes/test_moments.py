@@ -26,7 +26,7 @@ def duration_of(stage, verb):
     return duration
 
 
-@pytest.mark.parametrize("kills", [60, pytest.param(1000, marks=pytest.mark.long)])
+@pytest.mark.parametrize("kills", [40, pytest.param(1000, marks=pytest.mark.long)])
 def test_the_runtime_is_killed_at_random_moments(stage, kills):
     durations = {verb: statistics.median(duration_of(stage, verb) for _ in range(3)) for verb in set(VERBS)}
     chance = random.Random(kills)

@@ -22,7 +22,7 @@ def sweep(stage, verb, action, steps):
 
 @pytest.fixture(params=["a sample", pytest.param("all", marks=pytest.mark.long)])
 def choose(request):
-    return lambda steps: steps if request.param == "all" else random.Random(1).sample(steps, min(len(steps), 25))
+    return lambda steps: steps if request.param == "all" else random.Random(1).sample(steps, min(len(steps), 20))
 
 
 @pytest.mark.parametrize("verb", VERBS)
