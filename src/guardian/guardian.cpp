@@ -22,9 +22,6 @@ using report::Ending;
 constexpr Duration kRecheckInterval = milliseconds(2);
 constexpr int kRechecks = 500;
 
-// Nor does it signal a kill that the host's own want of memory caused.
-constexpr Duration kLookInterval = seconds(1);
-
 constexpr std::string_view kOutOfMemoryNotice =
     "cordon: the kernel killed a process, as the host or a parent cgroup ran out of memory\n";
 
@@ -56,7 +53,7 @@ class Guardian {
       }
       if (is_ready(kTimer)) hear_timer();
       if (is_ready(kMemory)) hear_alarm();
-      if (is_ready(kMemory) || is_time_to_look()) check_memory();
+      if (is_ready(kMemory) || rechecks_left_ > 0) check_memory();
       if (is_ready(kSignals)) take_signals();
       if (more_to_reap_) reap();
       if (is_ready(kCaller)) hear_caller();  // first, so that the workload can start in the foreground
@@ -71,8 +68,7 @@ class Guardian {
 
   [[nodiscard]] std::optional<Duration> longest_wait() const {
     if (more_to_reap_) return Duration{};
-    if (rechecks_left_ > 0) return kRecheckInterval;
-    return charge_.memory_event_is_eventfd ? std::optional(kLookInterval) : std::nullopt;
+    return rechecks_left_ > 0 ? std::optional(kRecheckInterval) : std::nullopt;
   }
 
   void stop_watching(Slot slot) { ::close(std::exchange(watched_[slot].fd, -1)); }
@@ -184,17 +180,10 @@ class Guardian {
     }
   }
 
-  [[nodiscard]] bool is_time_to_look() const {
-    return charge_.memory_event_is_eventfd && (rechecks_left_ > 0 || sys::time_since_boot().nanoseconds >= next_look_);
-  }
-
   void check_memory() {
     if (rechecks_left_ > 0) --rechecks_left_;
-    next_look_ = one_look_later();
     if (oom_killed()) finish(Ending::kMemoryLimit, report::kStatusMemoryLimit);
   }
-
-  static int64_t one_look_later() { return sys::time_since_boot().nanoseconds + kLookInterval.nanoseconds; }
 
   void take_signals() {
     std::array<signalfd_siginfo, 8> signals{};
@@ -297,7 +286,6 @@ class Guardian {
   int64_t kill_at_ = INT64_MAX;        // the end of the grace after a signal
   bool is_overdue_ = false;
   int rechecks_left_ = 0;
-  int64_t next_look_ = one_look_later();
   uint64_t alarms_ = 0;
   bool more_to_reap_ = false;
 };
