@@ -89,8 +89,8 @@ def test_the_workload_cannot_meddle_with_it(runtime, greedy, uid):
     greedy.user(uid)
     attempts = answers(everywhere(runtime, greedy, "probe meddle 1"))
     assert len(attempts) == 7 and set(attempts.values()) <= {"EPERM", "EACCES"}, attempts
-    # Its own child is fair game, even under Yama.
-    own_child = "sleep 600 & exec probe meddle $!"
+    # Its own child is fair game, even under Yama. It must have started, or the lowered rlimit would stop it.
+    own_child = "(: >/tmp/up; exec sleep 600) & until [ -e /tmp/up ]; do :; done; exec probe meddle $!"
     assert answers(once(runtime, greedy, own_child)) == dict.fromkeys(attempts, "ok")
 
 
