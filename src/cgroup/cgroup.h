@@ -108,8 +108,8 @@ class Cgroup {
   // Signals every process but `spared`, and never one that merely reused a pid. A frozen cgroup stays frozen.
   Result<> signal_all(int signal, pid_t spared);
 
-  // Does nothing unless the cgroup is this container's.
-  Result<> kill_all();
+  // Also lifts the CPU quota and thaws. Does nothing unless the cgroup is this container's.
+  Result<> kill_all(pid_t spared = 0);
 
   // Kills what is left and removes every part, the scope too. It succeeds only when nothing remains.
   // After a launch that did not finish, systemd may hold a request for the scope that it has yet to act on.

@@ -115,10 +115,10 @@ Result<> Cgroup::signal_all(int signal, pid_t spared) {
   return {};
 }
 
-Result<> Cgroup::kill_all() {
+Result<> Cgroup::kill_all(pid_t spared) {
   TRY_ASSIGN(const bool ours, is_ours());
   if (!ours) return {};
-  TRY(signal_all(SIGKILL, 0));
+  TRY(signal_all(SIGKILL, spared));
   const Files files(location_);  // the quota would throttle their exits
   std::ignore = files.is_v2() ? files.write("cpu.max", "max") : files.write("cpu.cfs_quota_us", "-1");
   return thaw();  // on v1 a frozen process does not die

@@ -79,6 +79,8 @@ store::Origin origin_of(const Job& job, Prepared& prepared, std::string history,
   const std::vector<std::string>& args = prepared.plan->process.args;
   if (!args.empty()) origin.program = report::program_name(args.front());
   if (const auto deadline = plan::deadline_of(prepared.plan)) origin.deadline_ns = deadline->nanoseconds;
+  if (const auto& invocation = prepared.plan->invocation)
+    origin.grace_ns = invocation->grace.after_deadline.nanoseconds;
   if (!deletes_itself && job.connection.pid_file.starts_with('/')) origin.pid_file = job.connection.pid_file;
   return origin;
 }
@@ -109,8 +111,9 @@ class Creation {
                                         : foreground_->wait(launched_->guardian(), std::move(terminal_), forward);
     if (!status) return undo(std::move(status.error()));
     container_->guardian.reset();
-    const report::RunRecord record = container_->folder.read_record().value_or(report::RunRecord{});
-    return RunOutcome{*status, record.progress, keep_ ? Result<>() : clean_up()};
+    container_->record = container_->folder.read_record().value_or(container_->record);
+    const report::Progress progress = container_->record.progress;
+    return RunOutcome{*status, progress, keep_ ? Result<>() : clean_up()};
   }
 
  private:

@@ -9,6 +9,7 @@
 #include "ops/reporting.h"
 #include "ops/sealed_runs.h"
 #include "ops/sealing.h"
+#include "ops/timekeeper.h"
 #include "plan/plan.h"
 #include "sys/process.h"
 
@@ -21,11 +22,9 @@ Result<> kill_guardian(const Container& container) {
   if (!container.guardian) return {};
   if (!sys::wait_readable(container.guardian, Duration{}).value_or(false)) note_kill(container);
   if (auto sent = sys::send_signal(container.guardian, SIGKILL); !failed_with(sent, ESRCH)) TRY(std::move(sent));
-  if (container.status != Status::kPaused) return {};
-  // A frozen v1 process dies only once it is thawed. With its own KILL pending, it does no work on the way.
-  cgroup::Cgroup cgroup = container.cgroup();
-  TRY(cgroup.signal_all(SIGKILL, container.pid()));
-  return cgroup.thaw();
+  // A guardian that is frozen or throttled would not get to die.
+  if (container.status != Status::kPaused && container.record.timekeeper.pid == 0) return {};
+  return container.cgroup().kill_all(container.pid());
 }
 
 Result<> await_guardian(const Container& container) {
@@ -55,11 +54,13 @@ Result<> remove_all_but_state(const Context& context, Container& container) {
   TRY(kill_guardian(container));
   if (container.is_of_this_boot) TRY(container.cgroup().destroy(container.record.guardian.pid == 0));
   TRY(await_guardian(container));
+  TRY(dismiss_timekeeper(container));
   run_poststop_hooks(context, container);
   return delist(container);
 }
 
 Result<> apply_limits(Container& container, cgroup::Cgroup& cgroup) {
+  TRY(post_timekeeper(container));
   TRY(cgroup.update(container.state.limits));
   TRY(cgroup.verify(container.state.limits));
   TRY(container.folder.write_memory_notice(plan::memory_notice(container.state.limits)));
@@ -98,7 +99,7 @@ Result<> release(Container& container, launch::Gate& gate) {
     container.folder.unlock();
     return admitted;
   }
-  auto started = gate.open();
+  auto started = gate.open().and_then([&] { return post_timekeeper(container); });
   container.folder.unlock();
   // The guardian is about to record that the command never ran.
   if (!started) std::ignore = sys::wait_readable(container.guardian, milliseconds(200));

@@ -35,9 +35,10 @@ struct RunRecord {
   ProcessId workload;
   Progress progress;
   int64_t killed_at = 0;  // by `kill` or `delete`, whose SIGKILL leaves the guardian no time to write
+  ProcessId timekeeper;
 };
 
-static_assert(sizeof(RunRecord) == 80);
+static_assert(sizeof(RunRecord) == 96);
 
 // `update` puts a new line for the memory limit here in the record's file, ended by a NUL.
 inline constexpr size_t kMemoryNoticeOffset = 512;

@@ -174,6 +174,12 @@ Result<> Folder::write_memory_notice(std::string notice) const {
                     "tell the guardian the new limit");
 }
 
+Result<> Folder::write_timekeeper(ProcessId process) const {
+  TRY_ASSIGN(const sys::Fd record, open_record_to_write());
+  return sys::check(::pwrite(record.get(), &process, sizeof process, offsetof(report::RunRecord, timekeeper)),
+                    "store the timekeeper's pid");
+}
+
 Result<> Folder::remove() {
   TRY_ASSIGN(const auto names, sys::list_folder(folder_));
   for (const std::string& name : names) {

@@ -35,6 +35,7 @@ class Folder {
   [[nodiscard]] Result<sys::Fd> open_record_to_write() const;
 
   [[nodiscard]] Result<> write_memory_notice(std::string notice) const;
+  Result<> write_timekeeper(ProcessId process) const;
 
   // Call it with the lock held.
   Result<> remove();

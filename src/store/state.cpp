@@ -107,6 +107,7 @@ void fields(Is<report::Workspace> auto& workspace, auto field) {
 void fields(Is<Origin> auto& origin, auto field) {
   field("program", origin.program);
   field("deadline", origin.deadline_ns);
+  field("grace", origin.grace_ns);
   field("workspaces", origin.workspaces);
   field("history", origin.history);
   field("keeper", origin.keeper);

@@ -12,10 +12,11 @@
 
 namespace cordon::store {
 
-// What only a report and `cordon clean` need to know.
+// What only a report, the timekeeper and `cordon clean` need to know.
 struct Origin {
   std::string program;
   std::optional<int64_t> deadline_ns;
+  std::optional<int64_t> grace_ns;  // after the deadline
   std::vector<report::Workspace> workspaces;
   std::string history;  // the folder, which a later call may lack the environment to find
   // The process that is to delete the container. One that started after `created_at`, since boot, only has its pid.
