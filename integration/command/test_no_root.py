@@ -38,7 +38,7 @@ def test_the_watchdog_needs_no_cgroup(as_nobody, cordon):
     hog = "import time; held = b'x' * (128 << 20); time.sleep(9)"
     assert as_nobody(*WATCHDOG, "+64MiB", "python3", "-c", hog).status == 124
     forks = "for i in 1 2 3 4 5 6 7 8; do sleep 5 & echo $i; done"
-    assert as_nobody(*WATCHDOG, "--pids=4", "sh", "-c", forks).stdout == "1\n2\n3\n"
+    assert as_nobody(*WATCHDOG, "--pids=5", "sh", "-c", forks).stdout == "1\n2\n3\n"
     network = ("readlink", "/proc/self/ns/net")
     assert as_nobody(*WATCHDOG, "--allow-network", *network).stdout == run(*network).stdout
 

@@ -118,7 +118,7 @@ class Limits:
 
 
 # The guardian takes one pid on top.
-CEILINGS = Limits(memory=4 * GIB, swap=0, pids=4096 + 1, cpus=min(4, HOST_CPUS))
+CEILINGS = Limits(memory=4 * GIB, swap=0, pids=4096, cpus=min(4, HOST_CPUS))
 
 
 def setting(pid: int, file: str) -> str:

@@ -57,7 +57,7 @@ def test_a_limit_on_a_parent_that_cordon_made_outlives_its_last_container(runtim
     parent = unique("parent")
     bundle.linux["cgroupsPath"] = f"/{parent}/box"
     first = runtime.create(bundle)
-    assert limits_of(first.pid).pids > 30 + 1
+    assert limits_of(first.pid).pids > 30
     (folder_of(parent, "pids") / "pids.max").write_text("30")
     first.delete()
-    assert limits_of(runtime.create(bundle).pid).pids <= 30 + 1
+    assert limits_of(runtime.create(bundle).pid).pids <= 30

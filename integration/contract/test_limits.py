@@ -1,7 +1,6 @@
 """Limits: pids, memory and CPU are always set, and no priority is raised."""
 
 import re
-from dataclasses import replace
 
 import pytest
 
@@ -12,7 +11,7 @@ from testbed.process import run, unique, wait_for
 
 UNLIMITED = Limits(None, None, None, None)
 POLICY = {"ceilings": {"memory": "64MiB", "pids": 50, "cpus": 0.5}}
-POLICY_LIMITS = Limits(64 * MIB, 0, 50 + 1, 0.5)
+POLICY_LIMITS = Limits(64 * MIB, 0, 50, 0.5)
 
 
 def ask(bundle, memory, pids, quota):
@@ -52,7 +51,7 @@ def test_a_larger_request_is_cut_to_the_ceiling(runtime, runc, bundle):
 
 
 def test_a_smaller_request_is_met(runtime, bundle):
-    assert limits_of(runtime.create(ask(bundle, 32 * MIB, 20, 25_000)).pid) == Limits(32 * MIB, 0, 20 + 1, 0.25)
+    assert limits_of(runtime.create(ask(bundle, 32 * MIB, 20, 25_000)).pid) == Limits(32 * MIB, 0, 20, 0.25)
 
 
 def test_the_host_policy_sets_the_ceilings(runtime, greedy, host_policy):
@@ -62,8 +61,7 @@ def test_the_host_policy_sets_the_ceilings(runtime, greedy, host_policy):
 
 def test_a_parent_cgroups_limits_count_as_ceilings(runtime, bundle, parent):
     limits = limits_of(runtime.create(ask(bundle, GIB, 1000, 100_000)).pid)
-    assert replace(limits, pids=None) == Limits(48 * MIB, 0, None, 0.4)
-    assert limits.pids in (30, 30 + 1)
+    assert limits == Limits(48 * MIB, 0, 30, 0.4)
 
 
 def test_every_process_is_in_the_limited_cgroup(runtime, runc, greedy):
@@ -75,7 +73,7 @@ def test_every_process_is_in_the_limited_cgroup(runtime, runc, greedy):
 
 def test_forks_stop_at_the_limit(runtime, runc, greedy, host_policy):
     host_policy(POLICY)
-    for which, children in ((runtime, 50 - 1), (runc, 60)):
+    for which, children in ((runtime, 50 - 2), (runc, 60)):
         container = which.start(greedy.command("probe", "fill-pids", "60"))
         container.wait_for_output("\n")
         assert container.stdout == f"children {children}\n"

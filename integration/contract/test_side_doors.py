@@ -26,7 +26,7 @@ def update(container, memory, pids, quota):
                                                ((-1, -1, -1), Limits(None, None, None, None))], ids=["larger", "-1"])
 def test_an_update_is_cut_to_the_ceilings(runtime, runc, bundle, request_, control):
     container = started(runtime, bundle)
-    assert update(container, 32 * MIB, 20, 50_000) == Limits(32 * MIB, 0, 20 + 1, 0.5)
+    assert update(container, 32 * MIB, 20, 50_000) == Limits(32 * MIB, 0, 20, 0.5)
     assert update(container, *request_) == CEILINGS
     assert any(entry["clause"] == "limits" for entry in overrides(container.state()).values())
     container.delete("--force")

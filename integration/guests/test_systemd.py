@@ -60,7 +60,7 @@ def test_limits_survive_a_reload(systemd_guest, guest_engine):
     pid = guest_engine.inspect(name)["State"]["Pid"]
     before = limits_of(systemd_guest, pid)
     assert before[:3] == [str(64 << 20), "0", "50000 100000"]
-    assert before[3] in ("20", "21")  # one more for the guardian
+    assert before[3] == "20"
     reload_systemd(systemd_guest)
     assert limits_of(systemd_guest, pid) == before
 

@@ -56,12 +56,12 @@ def test_ps(runtime, running):
 
 def test_update_takes_flags_a_file_or_stdin(runtime, running, workdir):
     assert runtime.call("update", "--memory", "64m", "--pids-limit", "20", running.id).output == ""
-    assert limits_of(running) == (64 << 20, 21)
+    assert limits_of(running) == (64 << 20, 20)
     runtime.call("update", "--resources", "-", running.id, stdin='{"memory": {"limit": 0}, "pids": {"limit": 30}}')
-    assert limits_of(running) == (64 << 20, 31)
+    assert limits_of(running) == (64 << 20, 30)
     request = {"memory": {"limit": 128 << 20}, "devices": [{"allow": False, "access": "rwm"}]}
     runtime.call("update", f"--resources={write(workdir / 'r.json', json.dumps(request))}", running.id)
-    assert limits_of(running) == (128 << 20, 31)
+    assert limits_of(running) == (128 << 20, 30)
     assert running.exec("echo >/dev/null").status == 0
 
 
@@ -71,7 +71,7 @@ def test_update_is_clamped_by_the_policy_of_the_create(runtime, bundle, workdir)
     runtime.global_options = []
     for _ in range(2):
         runtime.call("update", "-r", "-", container.id, stdin='{"pids": {"limit": 999}, "network": {"classID": 1}}')
-    assert limits_of(container)[1] == 51
+    assert limits_of(container)[1] == 50
     fields = [each["field"] for each in container.state()["overrides"]]
     assert [fields.count(f"linux.resources.{name}") for name in ("pids.limit", "network")] == [1, 1]
     runtime.call("update", "--pids-limit", "20", container.id)
@@ -89,7 +89,7 @@ def test_stats(runtime, bundle):
     container = runtime.start(bundle.command("sleep", "100").limit(memory={"limit": 32 << 20}, pids={"limit": 9}))
     event = json.loads(runtime.call("events", "--stats", container.id).output)
     assert (event["type"], event["id"]) == ("stats", container.id)
-    assert event["data"]["pids"] == {"current": 2, "limit": 10}
+    assert event["data"]["pids"] == {"current": 2, "limit": 9}
     memory = event["data"]["memory"]["usage"]
     assert 0 < memory["usage"] < memory["limit"] == 32 << 20
     assert event["data"]["cpu"]["usage"]["total"] > 0

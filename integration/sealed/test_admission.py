@@ -9,7 +9,7 @@ from testbed import programs, schemas
 from testbed.fixtures import HOST_POLICY
 from testbed.process import run, write
 
-PIDS = "cat /sys/fs/cgroup/pids.max /sys/fs/cgroup/pids/pids.max 2>/dev/null; true"  # the guardian has one on top
+PIDS = "cat /sys/fs/cgroup/pids.max /sys/fs/cgroup/pids/pids.max 2>/dev/null; true"
 
 
 def ask(verb, *words, **how):
@@ -31,8 +31,8 @@ def test_plan_prints_the_digest_and_the_profiles_limits(admin, runtime, bundle):
 
 
 def test_only_the_sealed_run_gets_the_profile(admin, runtime, make_bundle):
-    assert runtime.run(admin.approved(runtime, make_bundle().shell(PIDS))).stdout == "301\n"
-    assert runtime.run(make_bundle().shell(PIDS)).stdout == "21\n"
+    assert runtime.run(admin.approved(runtime, make_bundle().shell(PIDS))).stdout == "300\n"
+    assert runtime.run(make_bundle().shell(PIDS)).stdout == "20\n"
 
 
 def test_only_a_sealed_runs_report_names_a_contract(admin, runtime, make_bundle):
@@ -107,13 +107,13 @@ def test_update_stays_within_the_profile(admin, runtime, bundle):
     container = runtime.start(admin.approved(runtime, bundle.command("sleep", "60").limit(pids={"limit": 10})))
     limit = next(Path("/sys/fs/cgroup", kind, bundle.linux["cgroupsPath"][1:], "pids.max") for kind in ("pids", "")
                  if Path("/sys/fs/cgroup", kind).exists())
-    for asked, given in ((200, "201\n"), (5000, "301\n")):
+    for asked, given in ((200, "200\n"), (5000, "300\n")):
         runtime.call("update", "--pids-limit", asked, container.id)
         assert limit.read_text() == given
     admin.policy["profiles"]["big"]["ceilings"]["pids"] = 5000
     admin.apply()
     assert "has changed" in runtime.call("update", "--pids-limit", 5000, container.id, check=False).stderr
-    assert limit.read_text() == "301\n"
+    assert limit.read_text() == "300\n"
 
 
 def test_exec_is_refused(admin, runtime, make_bundle):
@@ -128,7 +128,7 @@ def test_the_digest_holds_from_run_to_run_of_an_engine(admin, engine, workdir):
                             "-v", "/anonymous", "--tmpfs", "/scratch", "--pids-limit", "1000", *options)
 
     admin.approve(attempt)
-    assert [attempt().stdout for _ in range(2)] == ["301\n"] * 2
+    assert [attempt().stdout for _ in range(2)] == ["300\n"] * 2
     for options in (["-e", "B=1"], ["-e", "HOSTNAME=x"], ["-v", f"{workdir}:/more"]):
         result = attempt(*options)
         assert result.stdout == "" and "does not list this workload" in result.stderr
@@ -147,7 +147,7 @@ def test_the_command_takes_a_contract_file(admin, workdir):
         result = run(programs.CORDON, *options, *command, cwd=workdir, check=False)
         return result.status, result.stdout
 
-    assert [cordon(), cordon(*sealed), cordon(*sealed, "--pids=100")] == [(0, "21\n"), (0, "301\n"), (0, "101\n")]
+    assert [cordon(), cordon(*sealed), cordon(*sealed, "--pids=100")] == [(0, "20\n"), (0, "300\n"), (0, "100\n")]
     assert ask("plan", *sealed, *command, cwd=workdir)["limits"]["deadline_ns"] == 6 * 3600 * 10**9
     for option in ("--allow-network", "--enforcement=watchdog", "--env=A=1"):
         assert cordon(*sealed, option) == (125, "")

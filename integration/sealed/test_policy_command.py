@@ -110,7 +110,7 @@ def test_root_revokes_a_users_run(admin, as_user, cordon, workdir):
     contract = write(workdir / "contract.json", '{"grant": "nightly", "revision": 1, "epoch": 1}')
     with subprocess.Popen([*as_user, cordon, "--sealed", "--workload-contract", contract, *job], cwd=folder,
                           stdin=subprocess.DEVNULL, stdout=subprocess.PIPE) as sealed:
-        assert sealed.stdout.readline() == b"301\n"
+        assert sealed.stdout.readline() == b"300\n"
         admin.policy["grants"] = []
         assert len(admin.apply("--revoke-active")["ended"]) == 1
         assert sealed.wait(timeout=30) == 137

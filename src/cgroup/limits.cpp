@@ -25,6 +25,9 @@ Result<> write_memory_v1(const Files& files, Bytes memory) {
   if (failed_with(written, EBUSY)) return fail("set the memory limit to {}: more is in use already", memory.text());
   TRY(std::move(written));
   TRY(write_total());
+  // TCP buffers are counted apart, and only once they have a limit.
+  if (auto tcp = files.write("memory.kmem.tcp.limit_in_bytes", memory.count); !failed_with(tcp, ENOENT))
+    TRY(std::move(tcp));
   return files.write("memory.oom_control", "0");  // a disabled OOM killer is inherited
 }
 
@@ -58,7 +61,7 @@ Result<> expect_at_most(const Files& files, std::string_view name, uint64_t most
 }  // namespace
 
 Result<> write_limits(const Files& files, const harden::Limits& limits) {
-  TRY(files.write("pids.max", limits.pids + 1));
+  TRY(files.write("pids.max", limits.pids_max()));
   if (!files.is_v2())
     return write_memory_v1(files, limits.memory).and_then([&] { return write_cpu_v1(files, limits); });
   TRY(excuse_without_swap(files.write("memory.swap.max", "0")));
@@ -67,7 +70,7 @@ Result<> write_limits(const Files& files, const harden::Limits& limits) {
 }
 
 Result<> verify_limits(const Files& files, const harden::Limits& limits) {
-  TRY(expect_at_most(files, "pids.max", limits.pids + 1));
+  TRY(expect_at_most(files, "pids.max", limits.pids_max()));
   if (files.is_v2()) {
     TRY(expect_at_most(files, "memory.max", limits.memory.count));
     TRY(excuse_without_swap(expect_at_most(files, "memory.swap.max", 0)));

@@ -26,7 +26,7 @@ void apply_invocation(const spec::Invocation& requested, const policy::HostPolic
     std::erase_if(container.namespaces.sysctls, [](const auto& sysctl) { return sysctl.first.starts_with("net/"); });
   }
   if (invocation.watchdog) {
-    const uint64_t most = std::min(container.limits.pids + kOwnProcesses, facts.hard_rlimits[RLIMIT_NPROC]);
+    const uint64_t most = std::min(container.limits.pids_max() + kOwnProcesses, facts.hard_rlimits[RLIMIT_NPROC]);
     container.process.rlimits.push_back({"RLIMIT_NPROC", RLIMIT_NPROC, most, most});
     overrides.push_back({Clause::kLimits, "limits.enforcement", "watchdog", "sampled",
                          "memory and pids can pass their limits between samples, and CPU time is not limited"});

@@ -9,9 +9,9 @@
 namespace cordon::harden {
 namespace {
 
-// A throttled guardian waits up to one period, so the deadline needs a short one.
-constexpr uint64_t kLongestPeriod = 100'000;
-constexpr uint64_t kLeastCpuTime = 1'000;  // the kernel's minimum, for both the quota and the period
+constexpr uint64_t kDefaultPeriod = 100'000;
+constexpr uint64_t kLongestPeriod = 1'000'000;  // the kernel's maximum
+constexpr uint64_t kLeastCpuTime = 1'000;       // the kernel's minimum, for both the quota and the period
 constexpr uint64_t kDefaultShares = 1024;
 constexpr uint16_t kDefaultWeight = 100;  // for I/O, and on v2 for the CPU
 
@@ -62,7 +62,7 @@ Result<> lift_unified_limits(spec::Resources& resources) {
   TRY_ASSIGN(const int64_t quota, parse_unified_limit(entry.key(), take_until(text, ' ')));
   TRY_ASSIGN(const int64_t given_period, text.empty() ? 0 : parse_unified_limit(entry.key(), text));
   if (quota == 0) return {};
-  const uint64_t old_period = is_set(resources.cpu_period) ? *resources.cpu_period : kLongestPeriod;
+  const uint64_t old_period = is_set(resources.cpu_period) ? *resources.cpu_period : kDefaultPeriod;
   const uint64_t period = given_period > 0 ? given_period : old_period;
   const int64_t old_quota = resources.cpu_quota.value_or(0);
   if (old_quota > 0 && (quota < 0 || scale(quota, old_period, period) >= static_cast<uint64_t>(old_quota))) return {};
@@ -126,9 +126,7 @@ class LimitRules {
   }
 
   void limit_pids() {
-    // A parent's limit counts the guardian too.
-    const Bound bound = tightest(policy_.ceilings.pids.value_or(policy::kBuiltInPids),
-                                 outer_.pids ? std::optional(std::max<uint64_t>(*outer_.pids, 1) - 1) : std::nullopt);
+    const Bound bound = tightest(policy_.ceilings.pids.value_or(policy::kBuiltInPids), outer_.pids);
     limits_.pids = clamp(asked_.pids_limit.value_or(0), bound, "pids.limit", "pids",
                          [](uint64_t count) { return std::to_string(count); });
   }
@@ -137,23 +135,24 @@ class LimitRules {
     const uint64_t host = uint64_t{outer_.host_cpus} * 1000;
     const Bound bound = tightest(policy_.ceilings.millicpus.value_or(policy::kBuiltInMillicpus),
                                  std::min(host, outer_.millicpus.value_or(host)));
-    const uint64_t period = is_set(asked_.cpu_period) ? *asked_.cpu_period : kLongestPeriod;
-    // Judged as time in the longest period, which is 100 for each thousandth of a CPU.
+    const uint64_t period = is_set(asked_.cpu_period) ? *asked_.cpu_period : kDefaultPeriod;
+    // Judged as time in the default period, which is 100 for each thousandth of a CPU.
     int64_t asked = asked_.cpu_quota.value_or(0);
-    if (asked > 0) asked = static_cast<int64_t>(std::max<uint64_t>(scale(asked, kLongestPeriod, period), 1));
+    if (asked > 0) asked = static_cast<int64_t>(std::max<uint64_t>(scale(asked, kDefaultPeriod, period), 1));
     const uint64_t most = bound.value * 100;
     // The rounding must not hide a request that is just over.
-    if (std::cmp_equal(asked, most) && std::cmp_greater(*asked_.cpu_quota, scale(most, period, kLongestPeriod)))
+    if (std::cmp_equal(asked, most) && std::cmp_greater(*asked_.cpu_quota, scale(most, period, kDefaultPeriod)))
       ++asked;
     const uint64_t time = clamp(asked, {most, bound.is_ceiling}, "cpu.quota", "cpus",
                                 [](uint64_t quota) { return cpus_text(quota / 100); });
-    const bool as_asked = static_cast<int64_t>(time) == asked && period >= kLeastCpuTime && period <= kLongestPeriod &&
-                          static_cast<uint64_t>(*asked_.cpu_quota) >= kLeastCpuTime;
-    limits_.cpu_period_us = as_asked ? period : kLongestPeriod;
-    limits_.cpu_quota_us = as_asked ? *asked_.cpu_quota : std::max(time, kLeastCpuTime);
+    // A quota below the kernel's minimum is met most nearly in the longer of the two periods.
+    const bool keeps_period = std::cmp_equal(time, asked) && period >= kLeastCpuTime && period <= kLongestPeriod &&
+                              (std::cmp_greater_equal(*asked_.cpu_quota, kLeastCpuTime) || period > kDefaultPeriod);
+    limits_.cpu_period_us = keeps_period ? period : kDefaultPeriod;
+    limits_.cpu_quota_us = std::max<uint64_t>(keeps_period ? *asked_.cpu_quota : time, kLeastCpuTime);
     if (period != limits_.cpu_period_us) {
-      record("cpu.period", std::to_string(period), std::to_string(kLongestPeriod),
-             "the guardian needs a turn in every tenth of a second");
+      record("cpu.period", std::to_string(period), std::to_string(kDefaultPeriod),
+             "a quota that is not set as given has the default period");
     }
   }
 
@@ -195,8 +194,8 @@ class LimitRules {
     }
     if (is_set(asked_.cpu_shares)) {
       // Kubernetes asks for the default weight for each CPU of a request.
-      const uint64_t most =
-          std::max(scale(limits_.cpu_quota_us, kDefaultShares, limits_.cpu_period_us), kDefaultShares);
+      const uint64_t ceiling = policy_.ceilings.millicpus.value_or(policy::kBuiltInMillicpus);
+      const uint64_t most = std::max(scale(ceiling, kDefaultShares, 1000), kDefaultShares);
       tuning.cpu_shares = std::clamp<uint64_t>(*asked_.cpu_shares, 2, most);
       if (*asked_.cpu_shares > most) {
         record("cpu.shares", std::to_string(*asked_.cpu_shares), std::to_string(most), "no raised priority");

@@ -30,7 +30,7 @@ Result<Verdict> keep_watch(const Post& post, const harden::Limits& limits) {
       return kNothingToAdd;
     }
     // RLIMIT_NPROC refuses a fork before this, but does not bind root.
-    if (sample.threads > limits.pids + harden::kOwnProcesses) return kTooManyPids;
+    if (sample.threads > limits.pids_max() + harden::kOwnProcesses) return kTooManyPids;
   }
 }
 

@@ -51,7 +51,7 @@ std::string stats_event(const ContainerId& id, const cgroup::Usage& usage, const
   out.begin_object("memory").begin_object("usage").field("limit", limits.memory.count);
   out.field("usage", count(usage.memory)).field("max", count(usage.peak_memory)).end_object().end_object();
   // Both count the guardian.
-  out.begin_object("pids").field("current", usage.pids).field("limit", limits.pids + 1).end_object();
+  out.begin_object("pids").field("current", usage.pids).field("limit", limits.pids_max()).end_object();
 
   out.begin_object("blkio");
   write_io(out, "ioServiceBytesRecursive", count(usage.read_bytes), count(usage.written_bytes));

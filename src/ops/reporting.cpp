@@ -64,17 +64,15 @@ bool is_in_sight(const Container& container) {
 report::Usage usage_of(const Container& container) {
   const auto copies = [&] { return container.folder.read_totals(); };
   const cgroup::Usage used = container.cgroup().totals(copies);
-  report::Usage usage{.cpu_time = used.cpu_time,
-                      .user_time = used.user_time,
-                      .system_time = used.system_time,
-                      .throttled_time = used.throttled_time,
-                      .peak_memory = used.peak_memory,
-                      .throttled_periods = used.throttled_periods,
-                      .peak_pids = used.peak_pids,
-                      .refused_forks = used.refused_forks,
-                      .oom_kills = used.oom_kills};
-  if (usage.peak_pids > 0U) --*usage.peak_pids;  // the limit leaves out the guardian too
-  return usage;
+  return {.cpu_time = used.cpu_time,
+          .user_time = used.user_time,
+          .system_time = used.system_time,
+          .throttled_time = used.throttled_time,
+          .peak_memory = used.peak_memory,
+          .throttled_periods = used.throttled_periods,
+          .peak_pids = used.peak_pids,
+          .refused_forks = used.refused_forks,
+          .oom_kills = used.oom_kills};
 }
 
 Report report_of(const Container& container, const report::Usage& usage) {

@@ -27,7 +27,7 @@ class StandIn : public testing::Test {
 
 TEST_F(StandIn, LimitsCountTheGuardianAndForbidSwap) {
   must(write_limits(files, kLimits));
-  EXPECT_EQ(folder.read("pids.max"), "11");
+  EXPECT_EQ(folder.read("pids.max"), "10");
   EXPECT_EQ(folder.read("memory.max"), "67108864");
   EXPECT_EQ(folder.read("memory.swap.max"), "0");
   EXPECT_EQ(folder.read("cpu.max"), "50000 100000");

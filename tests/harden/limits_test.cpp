@@ -37,18 +37,22 @@ TEST_F(LimitRule, NoRequestZeroAndMinusOneMeanTheCeiling) {
 TEST_F(LimitRule, AParentAndTheHostBindToo) {
   outer = {.memory = mebibytes(100), .pids = 50, .host_cpus = 2};
   EXPECT_EQ(limits().memory, mebibytes(100));
-  EXPECT_EQ(limits().pids, 49U);
+  EXPECT_EQ(limits().pids, 50U);
   EXPECT_EQ(limits().cpu_quota_us, 200'000U);
   outer.millicpus = 500;
   EXPECT_EQ(limits().cpu_quota_us, 50'000U);
 }
 
-TEST_F(LimitRule, ALongPeriodIsShortenedAtTheSameShare) {
+TEST_F(LimitRule, APeriodIsKeptUpToTheKernelsLongestAndThenShortenedAtTheSameShare) {
   asked.cpu_quota = 500'000;
   asked.cpu_period = 1'000'000;
+  EXPECT_EQ(limits().cpu_quota_us, 500'000U);
+  EXPECT_EQ(limits().cpu_period_us, 1'000'000U);
+  asked.cpu_quota = 1'000'000;
+  asked.cpu_period = 2'000'000;
   EXPECT_EQ(limits().cpu_quota_us, 50'000U);
   EXPECT_EQ(limits().cpu_period_us, 100'000U);
-  EXPECT_EQ(must(harden_update(limits(), {.cpu_quota = 200'000}, policy, outer, overrides)).cpu_quota_us, 20'000U);
+  EXPECT_EQ(must(harden_update(limits(), {.cpu_quota = 400'000}, policy, outer, overrides)).cpu_quota_us, 20'000U);
   EXPECT_EQ(must(harden_update(limits(), {}, policy, outer, overrides)).cpu_quota_us, 50'000U);
 }
 

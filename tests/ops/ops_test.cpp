@@ -43,7 +43,7 @@ TEST(HookState, IsTheOciState) {
 TEST(Stats, LeaveOutWhatTheKernelDoesNotKeep) {
   const std::string line = stats_event(box(), {.cpu_time = seconds(1), .pids = 2}, {.memory = Bytes{9}, .pids = 5});
   EXPECT_THAT(line, HasSubstr(R"("cpu":{"usage":{"total":1000000000})"));
-  EXPECT_THAT(line, HasSubstr(R"("memory":{"usage":{"limit":9}},"pids":{"current":2,"limit":6})"));
+  EXPECT_THAT(line, HasSubstr(R"("memory":{"usage":{"limit":9}},"pids":{"current":2,"limit":5})"));
 }
 
 struct Partial : testing::Test {

@@ -64,11 +64,11 @@ void require_limits(const Limits& limits, const spec::Resources& asked, const po
   const policy::Ceilings& ceilings = policy.ceilings;
   REQUIRE(limits.memory.count > 0 && limits.memory <= ceilings.memory.value_or(gibibytes(4)));
   REQUIRE(limits.pids > 0 && limits.pids <= ceilings.pids.value_or(4096));
-  REQUIRE(limits.cpu_quota_us >= 1000 && limits.cpu_period_us >= 1000 && limits.cpu_period_us <= kDefaultPeriod);
+  REQUIRE(limits.cpu_quota_us >= 1000 && limits.cpu_period_us >= 1000 && limits.cpu_period_us <= 1'000'000);
   REQUIRE(takes_at_most(limits, ceilings.millicpus.value_or(4000), 1000));
 
   REQUIRE(!outer.memory || limits.memory <= *outer.memory);
-  REQUIRE(!outer.pids || limits.pids < *outer.pids);
+  REQUIRE(!outer.pids || limits.pids <= *outer.pids);
   REQUIRE(!outer.millicpus || takes_at_most(limits, *outer.millicpus, 1000));
   REQUIRE(takes_at_most(limits, outer.host_cpus, 1));
 
