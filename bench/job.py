@@ -52,7 +52,7 @@ class Bench:
         return linux
 
     def bundle(self, *command: str) -> Bundle:
-        """Docker's config, hardened by hand as far as a peer can follow Cordon."""
+        """Docker's config, hardened by hand as far as a peer can follow Cordon. Its quota needs a timekeeper."""
         bundle = Bundle(self.folder / unique("bundle"), self.image).command(*command)
         bundle.config["root"]["readonly"] = True
         bundle.process.update(noNewPrivileges=True, capabilities={"bounding": []})
@@ -60,7 +60,7 @@ class Bench:
             bundle.linux[key] = self.docker_defaults()[key]
         bundle.linux["namespaces"].append({"type": "cgroup"})
         bundle.limit(memory={"limit": 1 << 30, "swap": 1 << 30}, pids={"limit": 512},
-                     cpu={"quota": 200_000, "period": 100_000})
+                     cpu={"quota": 150_000, "period": 100_000})
         for place in ("/tmp", "/var/tmp", "/run", "/root"):
             bundle.config["mounts"].append({"destination": place, "type": "tmpfs", "source": "tmpfs",
                                             "options": ["nosuid", "nodev"]})

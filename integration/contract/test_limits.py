@@ -125,6 +125,12 @@ def test_a_kill_that_is_not_the_oom_killers_gives_137(runtime, bundle):
 
 
 @pytest.mark.cgroup_v1
+def test_tcp_buffers_are_limited(runtime, runc, greedy):
+    greedy.limit(memory={"limit": 16 * MIB}).command("probe", "fill-tcp", "60")
+    assert int(runtime.run(greedy).output) < 32 < int(runc.run(greedy).output)
+
+
+@pytest.mark.cgroup_v1
 def test_the_oom_killer_cannot_be_switched_off(runtime, runc, bundle):
     bundle.limit(memory={"limit": 32 * MIB, "disableOOMKiller": True})
     assert runtime.run(bundle.shell(probes.MEMORY_HOG)).status == 124

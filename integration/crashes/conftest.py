@@ -17,4 +17,5 @@ def furnished(bundle, workdir):
 @pytest.fixture
 def stage(runtime, furnished):
     furnished.linux["namespaces"].append({"type": "network"})  # for the guardian to make
+    furnished.limit(cpu={"quota": 95_000, "period": 100_000})  # so that `start` posts a timekeeper
     return Stage(runtime, furnished)

@@ -144,6 +144,24 @@ void fill_pids(const char* most) {
   pause();
 }
 
+// Sends on loopback connections that nobody reads, and says how many MiB the kernel took.
+void fill_tcp(const char* connections) {
+  sockaddr_in address{AF_INET, 0, {htonl(INADDR_LOOPBACK)}};
+  auto* name = reinterpret_cast<sockaddr*>(&address);
+  socklen_t size = sizeof address;
+  const int listener = socket(AF_INET, SOCK_STREAM, 0);
+  if (bind(listener, name, size) < 0 || listen(listener, SOMAXCONN) < 0 || getsockname(listener, name, &size) < 0)
+    return report("listen", -1);
+  const std::array<char, 65536> chunk{};
+  long queued = 0;
+  for (int i = 0; i < number_in(connections); ++i) {
+    const int sender = socket(AF_INET, SOCK_STREAM, 0);
+    if (connect(sender, name, size) < 0 || accept(listener, nullptr, nullptr) < 0) break;
+    for (ssize_t sent = 0; sent >= 0; sent = send(sender, chunk.data(), chunk.size(), MSG_DONTWAIT)) queued += sent;
+  }
+  std::printf("%ld\n", queued >> 20);
+}
+
 struct Verb {
   std::string_view name;
   void (*apply)(const char*);
@@ -157,6 +175,7 @@ constexpr Verb kVerbs[] = {{"call", call},
                            {"real-time", take_real_time},
                            {"meddle", meddle},
                            {"flood", flood},
+                           {"fill-tcp", fill_tcp},
                            {"fill-pids", fill_pids}};
 
 }  // namespace
