@@ -16,7 +16,7 @@ constexpr Topic kTopics[] = {
 
   +1GiB +512MB +2g   memory, with no swap; 4 GiB by default
   +90s +10m +1h30m   wall time; 1h by default
-  --pids N           processes and threads; 4096 by default
+  --pids N           processes and threads, one of them Cordon's pid 1; 4096 by default
   --cpus N           CPU time, in CPUs; 4 by default
 
 One that could be either, like +100, +10M or +512m, is refused.
@@ -48,7 +48,7 @@ because of what a repository says, so where the metadata lies outside the curren
   in a subfolder         --ro "$(git rev-parse --show-toplevel)"
   in a linked worktree   --ro "$(git rev-parse --git-common-dir)"
 )text"},
-    {"restart", R"(--restart starts the command again when the memory limit or the deadline ended it, once the last
+    {"restart", R"(--restart starts the command again when an OOM kill or the deadline ended it, once the last
 attempt is proven gone. --restart-on and --restart-limit imply it. A signal to end stops the restarts.
 
 The first wait is --backoff-base (250ms). Each grows by up to --backoff-multiplier (2) toward
@@ -58,7 +58,7 @@ least --circuit-cooldown (15m). With --deadline-scope supervision, one deadline 
 )"},
     {"status", R"(  2       a usage error
   123     the deadline passed
-  124     the memory limit was exceeded
+  124     the memory limit was exceeded, or the host or a parent cgroup ran out of memory
   125     Cordon failed, or could not clean up
   126     the command cannot be executed
   127     the command was not found

@@ -18,13 +18,13 @@ namespace {
 constexpr int kSchemaVersion = 1;
 constexpr size_t kListed = 20;
 
-constexpr Flag kJson{"json", 0, "", "print JSON"};
-constexpr Flag kLast{"last", 0, "", "the newest run, in place of ID"};
-constexpr Flag kRoot{"root", 0, "FOLDER", "also search this state folder"};
+constexpr Flag kJson{"json", 0, "", "Print JSON"};
+constexpr Flag kLast{"last", 0, "", "The newest run, in place of ID"};
+constexpr Flag kRoot{"root", 0, "FOLDER", "Also search this state folder"};
 constexpr auto kReportFlags =
-    std::to_array<Flag>({kLast, {"all", 'a', "", "list every stored run, not only the newest"}, kJson});
+    std::to_array<Flag>({kLast, {"all", 'a', "", "List every stored run, not only the newest"}, kJson});
 constexpr auto kAuditFlags = std::to_array<Flag>({kLast, kJson});
-constexpr auto kCleanFlags = std::to_array<Flag>({{"dry-run", 'n', "", "remove nothing"}, kRoot, kJson});
+constexpr auto kCleanFlags = std::to_array<Flag>({{"dry-run", 'n', "", "Remove nothing"}, kRoot, kJson});
 
 ops::Context own_context() {
   return {.root = sys::state_folder(), .on_warning = [](std::string_view message) {

@@ -103,9 +103,9 @@ Result<int> run_uninstall(const Arguments& arguments) {
 }  // namespace
 
 constinit const Command kInstall{
-    "install", "Register the runtime with an engine", {kFlags, kEngineNames, 1, 1}, run_install};
+    "install", "Register the runtime with an engine.", {kFlags, kEngineNames, 1, 1}, run_install};
 constinit const Command kUninstall{"uninstall",
-                                   "Remove the runtime from an engine's settings",
+                                   "Remove the runtime from an engine's settings.",
                                    {std::span(kFlags).first(std::size(kFlags) - 1), kEngineNames, 1, 1},
                                    run_uninstall};
 

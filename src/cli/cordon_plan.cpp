@@ -14,10 +14,10 @@ namespace cordon::cli {
 namespace {
 
 constexpr auto kFlags = std::to_array<Flag>({
-    {"bundle", 'b', "FOLDER", "plan for the config.json in this folder"},
-    {"host-policy", 0, "FILE", "with --bundle: in place of /etc/cordon/host-policy.json"},
-    {"systemd-cgroup", 0, "", "with --bundle: its cgroupsPath is slice:prefix:name"},
-    {"json", 0, "", "print JSON"},
+    {"bundle", 'b', "FOLDER", "Plan for the config.json in this folder"},
+    {"host-policy", 0, "FILE", "With --bundle: in place of /etc/cordon/host-policy.json"},
+    {"systemd-cgroup", 0, "", "With --bundle: its cgroupsPath is slice:prefix:name"},
+    {"json", 0, "", "Print JSON"},
 });
 
 Result<ops::Invocation> load_bundle(const std::string& folder, const std::string& policy_file, bool uses_systemd) {

@@ -138,6 +138,6 @@ Result<int> run_policy(const Arguments& arguments) {
 }  // namespace
 
 constinit const Command kPolicy{
-    "policy", "List your grants, or check or install a host policy", {kFlags, kOperands, 1, 2}, run_policy};
+    "policy", "List your grants, or check or install a host policy.", {kFlags, kOperands, 1, 2}, run_policy};
 
 }  // namespace cordon::cli

@@ -144,8 +144,9 @@ Result<int> run_confirm(const Arguments& arguments) {
 
 }  // namespace
 
-constinit const Command kDoctor{"doctor", "Check what this host offers, and start nothing", {kDoctorFlags}, run_doctor};
-constinit const Command kCheck{"check", "The same as doctor", {kDoctorFlags}, run_doctor};
-constinit const Command kConfirm{"confirm", "Test every clause with real probes", {kConfirmFlags}, run_confirm};
+constinit const Command kDoctor{
+    "doctor", "Check what this host offers, and start nothing.", {kDoctorFlags}, run_doctor};
+constinit const Command kCheck{"check", "The same as doctor.", {kDoctorFlags}, run_doctor};
+constinit const Command kConfirm{"confirm", "Test every clause with real probes.", {kConfirmFlags}, run_confirm};
 
 }  // namespace cordon::cli
