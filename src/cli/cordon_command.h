@@ -1,6 +1,7 @@
 #pragma once
 
 #include "cli/command_line.h"
+#include "policy/run_request.h"
 
 // The commands of `cordon`. Each is defined in a cordon_NAME.cpp, and listed in cordon_main.cpp.
 namespace cordon::cli {
@@ -15,9 +16,8 @@ struct Command {
   Result<int> (*run_words)(const Command&, std::span<const std::string>) = nullptr;
 };
 
-// Makes a failure exit with 2.
 inline Failure usage_error(Failure failure) {
-  failure.value().status = 2;
+  failure.value().status = policy::kStatusUsage;
   return failure;
 }
 

@@ -119,7 +119,7 @@ std::vector<Flag> run_flags() {
 
 Result<RunArguments> parse_run_arguments(std::span<const std::string> words, std::span<const Flag> own_flags) {
   auto parsed = Parser(words, own_flags).parse();
-  if (!parsed) parsed.error().status = kStatusUsage;
+  if (!parsed) parsed.error().status = policy::kStatusUsage;
   return parsed;
 }
 

@@ -10,8 +10,6 @@
 
 namespace cordon::cli {
 
-inline constexpr int kStatusUsage = 2;
-
 struct RunArguments {
   policy::RunRequest request;                   // its command may be empty
   std::map<std::string_view, std::string> own;  // those of the caller's own flags that were given; "" for a switch

@@ -7,6 +7,7 @@
 #include "client/bridge.h"
 #include "client/child.h"
 #include "report/report_json.h"
+#include "report/run_record.h"
 #include "sys/file.h"
 
 namespace cordon {
@@ -15,7 +16,6 @@ namespace {
 using client::or_throw;
 using std::chrono::nanoseconds;
 
-constexpr int kStatusFailure = 125;
 constexpr Bytes kLargestReport = mebibytes(256);
 constexpr std::chrono::seconds kLongestCleanUp{30};
 
@@ -49,13 +49,13 @@ Completion completion_of(client::Ended ended, std::string report_text) {
     done.detail = "read cordon's report: " + report.error().message;
     return done;
   }
-  done.status = report->overall.status.value_or(kStatusFailure);
+  done.status = report->overall.status.value_or(report::kStatusFailure);
   done.outcome = static_cast<Outcome>(report->overall.outcome);
   done.detail = report->overall.detail;
   done.usage = usage_of(report->overall.usage);
   done.report = std::move(report_text);
   if (report->clean_up == report::CleanUp::kIncomplete) {
-    done.status = kStatusFailure;
+    done.status = report::kStatusFailure;
     done.detail = report->clean_up_error;
   }
   return done;

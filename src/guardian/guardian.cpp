@@ -10,6 +10,7 @@
 #include <csignal>
 #include <cstddef>
 
+#include "guardian/oom_watch.h"
 #include "report/run_record.h"
 #include "sys/process.h"
 
@@ -17,10 +18,6 @@ namespace cordon::guardian {
 namespace {
 
 using report::Ending;
-
-// Cgroup v1 signals an OOM before it counts the kill, and also when the victim is another container.
-constexpr Duration kRecheckInterval = milliseconds(2);
-constexpr int kRechecks = 500;
 
 constexpr std::string_view kOutOfMemoryNotice =
     "cordon: the kernel killed a process, as the host or a parent cgroup ran out of memory\n";
@@ -34,7 +31,7 @@ constexpr Duration kTimeToReadCounter = milliseconds(200);
 
 class Guardian {
  public:
-  explicit Guardian(const Charge& charge) : charge_(charge) {
+  explicit Guardian(const Charge& charge) : charge_(charge), oom_(charge) {
     watched_[kTimer] = {charge.timer.get(), POLLIN};
     watched_[kMemory] = {charge.memory_event.get(), charge.memory_event_is_eventfd ? short{POLLIN} : short{POLLPRI}};
     watched_[kSignals] = {charge.signals.get(), POLLIN};
@@ -52,8 +49,9 @@ class Guardian {
         continue;
       }
       if (is_ready(kTimer)) hear_timer();
-      if (is_ready(kMemory)) hear_alarm();
-      if (is_ready(kMemory) || rechecks_left_ > 0) check_memory();
+      if (is_ready(kMemory) && !oom_.hear_alarm()) finish(Ending::kFailed, report::kStatusFailure);
+      if ((is_ready(kMemory) || oom_.next_check()) && oom_.check())
+        finish(Ending::kMemoryLimit, report::kStatusMemoryLimit);
       if (is_ready(kSignals)) take_signals();
       if (more_to_reap_) reap();
       if (is_ready(kCaller)) hear_caller();  // first, so that the workload can start in the foreground
@@ -68,7 +66,7 @@ class Guardian {
 
   [[nodiscard]] std::optional<Duration> longest_wait() const {
     if (more_to_reap_) return Duration{};
-    return rechecks_left_ > 0 ? std::optional(kRecheckInterval) : std::nullopt;
+    return oom_.next_check();
   }
 
   void stop_watching(Slot slot) { ::close(std::exchange(watched_[slot].fd, -1)); }
@@ -140,49 +138,6 @@ class Guardian {
     // If the workload has died, its SIGCHLD tells.
     if (!write_text(charge_.link, "s") && errno != EPIPE && errno != ECONNRESET)
       finish(Ending::kFailed, report::kStatusFailure);
-  }
-
-  [[nodiscard]] bool has_counted(std::string_view label) const {
-    std::array<char, 512> buffer{};
-    const ssize_t size = ::pread(charge_.oom_counter.get(), buffer.data(), buffer.size() - 1, 0);
-    const size_t line = std::string_view(buffer.data(), size > 0 ? size : 0).find(label);
-    return line != std::string_view::npos && buffer[line + label.size()] != '0';
-  }
-
-  [[nodiscard]] bool oom_killed() const { return has_counted("\noom_kill "); }
-
-  static uint64_t take_count(sys::BorrowedFd eventfd) {
-    uint64_t count = 0;
-    return ::read(eventfd.get(), &count, sizeof count) == sizeof count ? count : 0;
-  }
-
-  // Cgroup v2 counts the OOMs of our own limit. Cgroup v1 signals each OOM to every cgroup under the one that had it,
-  // from the top down, so ours are those that the parent did not hear of.
-  [[nodiscard]] bool own_limit_was_reached() const {
-    if (has_counted("\noom ")) return true;
-    if (!charge_.memory_event_is_eventfd) return false;
-    const uint64_t heard = alarms_ + take_count(charge_.memory_event);
-    return heard > take_count(charge_.parents_memory_event);
-  }
-
-  // Reading re-arms either kind of descriptor.
-  void hear_alarm() {
-    if (charge_.memory_event_is_eventfd) {
-      const uint64_t count = take_count(charge_.memory_event);
-      if (count == 0) finish(Ending::kFailed, report::kStatusFailure);
-      alarms_ += count;
-      rechecks_left_ = kRechecks;
-      return;
-    }
-    std::array<char, 512> ignored{};
-    if (::pread(charge_.memory_event.get(), ignored.data(), ignored.size(), 0) <= 0) {
-      finish(Ending::kFailed, report::kStatusFailure);
-    }
-  }
-
-  void check_memory() {
-    if (rechecks_left_ > 0) --rechecks_left_;
-    if (oom_killed()) finish(Ending::kMemoryLimit, report::kStatusMemoryLimit);
   }
 
   void take_signals() {
@@ -257,10 +212,10 @@ class Guardian {
       ending = Ending::kDeadline;
       status = report::kStatusDeadline;
     }
-    const bool out_of_memory = oom_killed();
+    const bool out_of_memory = oom_.has_killed();
     if (out_of_memory) {
       if (charge_.memory_limit) write_text(charge_.memory_limit, charge_.no_quota.view());
-      ending = own_limit_was_reached() ? Ending::kMemoryLimit : Ending::kOutOfMemory;
+      ending = oom_.own_limit_was_reached() ? Ending::kMemoryLimit : Ending::kOutOfMemory;
       status = report::kStatusMemoryLimit;
     }
     progress_.ended_at = sys::time_since_boot().nanoseconds;
@@ -280,13 +235,12 @@ class Guardian {
   }
 
   const Charge& charge_;
+  OomWatch oom_;
   std::array<pollfd, kSlots> watched_{};
   report::Progress progress_;
   std::optional<int> command_status_;  // as wait4 gave it
   int64_t kill_at_ = INT64_MAX;        // the end of the grace after a signal
   bool is_overdue_ = false;
-  int rechecks_left_ = 0;
-  uint64_t alarms_ = 0;
   bool more_to_reap_ = false;
 };
 

@@ -1,23 +1,14 @@
 #include "harden/limits.h"
 
 #include <algorithm>
-#include <climits>
 #include <utility>
 
 #include "base/text.h"
+#include "harden/cgroup_units.h"
+#include "harden/unified.h"
 
 namespace cordon::harden {
 namespace {
-
-constexpr uint64_t kDefaultPeriod = 100'000;
-constexpr uint64_t kLongestPeriod = 1'000'000;  // the kernel's maximum
-constexpr uint64_t kLeastCpuTime = 1'000;       // the kernel's minimum, for both the quota and the period
-constexpr uint64_t kDefaultShares = 1024;
-constexpr uint16_t kDefaultWeight = 100;  // for I/O, and on v2 for the CPU
-
-// They slow the container down or share out what it already has.
-constexpr std::string_view kHarmlessKeys[] = {"cpu.idle", "cpuset.cpus", "cpuset.mems",
-                                              "io.max",   "memory.high", "memory.zswap.max"};
 
 struct Bound {
   uint64_t value;
@@ -32,55 +23,9 @@ std::string cpus_text(uint64_t millicpus) {
   return cordon::format("{}.{:03} CPUs", millicpus / 1000, millicpus % 1000);
 }
 
-uint64_t scale(uint64_t value, uint64_t times, uint64_t over) {
-  return static_cast<uint64_t>(std::min<__uint128_t>(__uint128_t{value} * times / over, INT64_MAX));
-}
-
 template <class T>
 bool is_set(const std::optional<T>& value) {
   return value.value_or(0) != 0;
-}
-
-Result<int64_t> parse_unified_limit(const std::string& key, std::string_view text) {
-  if (text == "max") return -1;
-  TRY_ASSIGN(const Bytes number, in_context("linux.resources.unified." + key, Bytes::parse(text)));
-  return static_cast<int64_t>(number.count);
-}
-
-// A `unified` key that names one of the three limits is a request like any other, and the tighter of the two counts.
-Result<> lift_unified_limits(spec::Resources& resources) {
-  for (const auto& [key, target] :
-       {std::pair{"memory.max", &resources.memory_limit}, {"pids.max", &resources.pids_limit}}) {
-    const auto entry = resources.unified.extract(key);
-    if (!entry) continue;
-    TRY_ASSIGN(const int64_t limit, parse_unified_limit(key, trim(entry.mapped())));
-    if (limit != 0 && (target->value_or(0) <= 0 || (limit > 0 && limit < **target))) *target = limit;
-  }
-  const auto entry = resources.unified.extract("cpu.max");
-  if (!entry) return {};
-  std::string_view text = trim(entry.mapped());
-  TRY_ASSIGN(const int64_t quota, parse_unified_limit(entry.key(), take_until(text, ' ')));
-  TRY_ASSIGN(const int64_t given_period, text.empty() ? 0 : parse_unified_limit(entry.key(), text));
-  if (quota == 0) return {};
-  const uint64_t old_period = is_set(resources.cpu_period) ? *resources.cpu_period : kDefaultPeriod;
-  const uint64_t period = given_period > 0 ? given_period : old_period;
-  const int64_t old_quota = resources.cpu_quota.value_or(0);
-  if (old_quota > 0 && (quota < 0 || scale(quota, old_period, period) >= static_cast<uint64_t>(old_quota))) return {};
-  resources.cpu_quota = quota;
-  resources.cpu_period = period;
-  return {};
-}
-
-bool is_device_number(std::string_view text) {
-  return parse_integer<unsigned>(take_until(text, ':')) && parse_integer<unsigned>(text);
-}
-
-// The kernel takes "70", "default 70" and "8:0 70".
-bool is_low_weight(std::string_view key, std::string_view value) {
-  if (key != "cpu.weight" && key != "io.weight" && key != "io.bfq.weight") return false;
-  const std::string_view first = take_until(value, ' ');
-  if (!value.empty() && (key == "cpu.weight" || (first != "default" && !is_device_number(first)))) return false;
-  return parse_integer<unsigned>(value.empty() ? first : value).value_or(UINT_MAX) <= kDefaultWeight;
 }
 
 class LimitRules {
@@ -208,9 +153,7 @@ class LimitRules {
     keep_io();
     tuning.huge_pages = asked_.huge_pages;
     for (const auto& [key, value] : asked_.unified) {
-      const bool is_huge_pages = key.starts_with("hugetlb.") && key.ends_with(".max") && key.find('/') == key.npos;
-
-      if (is_huge_pages || is_low_weight(key, trim(value)) || std::ranges::count(kHarmlessKeys, key) != 0) {
+      if (is_harmless_unified(key, value)) {
         tuning.unified[key] = value;
       } else if (trim(value) != "0" || (key != "memory.swap.max" && key != "memory.oom.group")) {
         record("unified." + key, value, "not set", "it could lift a limit or end the guardian");

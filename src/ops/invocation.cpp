@@ -8,6 +8,7 @@
 #include <cmath>
 
 #include "base/text.h"
+#include "harden/cgroup_units.h"
 #include "ops/host_policy_file.h"
 #include "ops/run_layout.h"
 #include "ops/shared_terminal.h"
@@ -20,8 +21,6 @@ namespace cordon::ops {
 namespace {
 
 using policy::RunPolicy;
-
-constexpr int kStatusUsage = 2;
 
 spec::Mount mount_for(const std::string& path, survey::Access access) {
   if (access == survey::Access::kTmpfs) return {.destination = path, .type = "tmpfs"};
@@ -84,10 +83,9 @@ void apply_budgets(const RunPolicy& policy, bool is_sealed, Job& job) {
     ceilings.pids = ceilings.pids.value_or(*policy.pids);
   }
   if (policy.cpus) {
-    constexpr int64_t kPeriod = 100'000;
     const int64_t millicpus = std::llround(*policy.cpus * 1000);
-    resources.cpu_period = kPeriod;
-    resources.cpu_quota = millicpus * kPeriod / 1000;
+    resources.cpu_period = harden::kDefaultPeriod;
+    resources.cpu_quota = millicpus * int64_t{harden::kDefaultPeriod} / 1000;
     ceilings.millicpus = ceilings.millicpus.value_or(millicpus);
   }
   if (!policy.deadline && (ceilings.deadline || is_sealed)) return;
@@ -130,7 +128,7 @@ Result<Invocation> make_invocation(const policy::RunRequest& request) {
   if (view && request.command.empty() && !request.policy.shell.value_or(false)) {
     view = fail("no command was given; see cordon --help");
   }
-  if (!view) return Failure(Error{std::move(view.error().message), view.error().code, kStatusUsage});
+  if (!view) return Failure(Error{std::move(view.error().message), view.error().code, policy::kStatusUsage});
   TRY_ASSIGN(ContainerId id, fresh_run_id());
   Invocation invocation{.job = {.id = std::move(id), .spec = spec_for(request, *view)}};
   Job& job = invocation.job;

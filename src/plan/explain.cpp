@@ -7,6 +7,7 @@
 #include "admission/digest.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "harden/cgroup_units.h"
 #include "harden/destinations.h"
 #include "report/report_json.h"
 #include "report/report_text.h"
@@ -92,13 +93,12 @@ uint64_t millicpus_of(uint64_t quota, uint64_t period) {
 }
 
 RequestedLimits requested_limits(const spec::Resources& resources) {
-  constexpr uint64_t kKernelsPeriod = 100'000;
   const auto when_set = [](std::optional<int64_t> value) {
     return value > 0 ? std::optional<uint64_t>(*value) : std::nullopt;
   };
   RequestedLimits limits{when_set(resources.memory_limit), when_set(resources.pids_limit)};
   if (const auto quota = when_set(resources.cpu_quota)) {
-    limits.millicpus = millicpus_of(*quota, resources.cpu_period > 0U ? *resources.cpu_period : kKernelsPeriod);
+    limits.millicpus = millicpus_of(*quota, resources.cpu_period > 0U ? *resources.cpu_period : harden::kDefaultPeriod);
   }
   return limits;
 }

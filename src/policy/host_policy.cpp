@@ -6,6 +6,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "json/reader.h"
+#include "policy/bounds.h"
 #include "policy/contract.h"
 #include "policy/version.h"
 
@@ -37,22 +38,19 @@ Bytes read_memory(json::Value value) {
   } else if (value.kind() == json::Kind::kNumber) {
     value.read(memory.count, 1, uint64_t{1} << 62);
   }
-  // Nothing starts in less, and a small number is most likely one whose unit was left out.
-  if (memory < mebibytes(1)) value.fail_expecting("a size of 1 MiB or more, like \"4GiB\" or a count of bytes");
+  if (memory < kLeastMemory) value.fail_expecting("a size of 1 MiB or more, like \"4GiB\" or a count of bytes");
   return memory;
 }
 
 uint64_t read_pids(json::Value value) {
-  constexpr uint64_t kMost = (uint64_t{1} << 22) - 1;  // the kernel's most, less one for the guardian
   uint64_t pids = 0;
-  value.read(pids, 1, kMost);
+  value.read(pids, 1, kMostPids);
   return pids;
 }
 
 uint64_t read_millicpus(json::Value value) {
   const auto cpus = value.get<double>();
-  // The kernel's shortest quota is a hundredth of its usual period.
-  if (cpus >= 0.01 && cpus <= 1'000'000) return static_cast<uint64_t>(std::llround(cpus * 1000));
+  if (cpus >= kLeastCpus && cpus <= 1'000'000) return static_cast<uint64_t>(std::llround(cpus * 1000));
   value.fail_expecting("a number from 0.01 to 1000000");
   return 0;
 }

@@ -7,6 +7,9 @@
 
 namespace cordon::policy {
 
+// The status of an error in a request.
+inline constexpr int kStatusUsage = 2;
+
 // One invocation of `cordon`.
 struct RunRequest {
   RunPolicy policy;             // the files in order, then the flags

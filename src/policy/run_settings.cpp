@@ -3,12 +3,11 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "policy/bounds.h"
 #include "policy/presets.h"
 
 namespace cordon::policy {
 namespace {
-
-constexpr double kMostPids = (1 << 22) - 1;  // the kernel's most, less one for the guardian
 
 using P = RunPolicy;
 
@@ -29,7 +28,7 @@ constexpr Setting kSettings[] = {
     {"limits", "memory", "memory", "SIZE", "Limit memory, like +SIZE", &P::memory},
     {"limits", "deadline", "deadline", "TIME", "Limit wall time, like +TIME", &P::deadline, 1},
     {"limits", "pids", "pids", "N", "Limit processes and threads", &P::pids, 1, kMostPids},
-    {"limits", "cpus", "cpus", "N", "Limit CPU time, in CPUs", &P::cpus, 0.01},
+    {"limits", "cpus", "cpus", "N", "Limit CPU time, in CPUs", &P::cpus, kLeastCpus},
     {"limits", "limit_grace", "limit-grace", "TIME", "At the deadline send TERM, and KILL after TIME", &P::limit_grace},
     {"limits", "signal_grace", "signal-grace", "TIME", "After TERM, INT, HUP or QUIT, send KILL after TIME",
      &P::signal_grace},
@@ -79,7 +78,7 @@ Result<std::string> parse_value(const Setting& setting, std::string_view text) {
 template <>
 Result<Bytes> parse_value(const Setting& /*setting*/, std::string_view text) {
   TRY_ASSIGN(const Bytes size, Bytes::parse(text));
-  if (size < mebibytes(1)) return fail("{} is less than 1 MiB; give a size with its unit, like 512MiB", quote(text));
+  if (size < kLeastMemory) return fail("{} is less than 1 MiB; give a size with its unit, like 512MiB", quote(text));
   return size;
 }
 

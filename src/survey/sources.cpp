@@ -6,14 +6,14 @@
 
 #include <algorithm>
 #include <map>
-#include <set>
 
 #include "base/path.h"
 #include "base/text.h"
 #include "harden/mount_count.h"
 #include "harden/source_id_map.h"
-#include "survey/repositories.h"
-#include "survey/walk.h"
+#include "survey/host_view.h"
+#include "survey/site.h"
+#include "survey/site_repositories.h"
 #include "sys/absence.h"
 #include "sys/places.h"
 
@@ -23,29 +23,6 @@ namespace {
 using harden::Clause;
 using harden::Guard;
 using harden::SourceClass;
-
-// One bind, while it is surveyed.
-struct Site {
-  size_t index = 0;
-  HostFile file;
-  harden::SourceFacts* facts = nullptr;
-  bool is_writable = false;
-  std::vector<std::string> skipped;  // folders that the walk stays out of
-  std::vector<Window> windows;
-  const std::vector<Finding>* findings = nullptr;
-
-  [[nodiscard]] std::string host_path(std::string_view relative) const { return path::join(file.path, relative); }
-
-  void mask(const std::string& path) const { facts->guards.push_back({Guard::Kind::kMask, path, {}, Clause::kHost}); }
-
-  // Or the workload could move it aside and put its own in its place.
-  void mask_in_place(const std::string& path) const {
-    mask(path);
-    if (const auto parent = path::parent(path); !parent.empty()) {
-      facts->guards.push_back({Guard::Kind::kPin, std::string(parent), {}, Clause::kHost});
-    }
-  }
-};
 
 bool is_within_any(std::string_view path, const std::vector<std::string>& folders) {
   return std::ranges::any_of(folders, [&](const std::string& folder) { return path::within(path, folder); });
@@ -82,10 +59,7 @@ void tidy(harden::SourceFacts& facts) {
 class Surveyor {
  public:
   Surveyor(const spec::Spec& spec, const policy::HostPolicy& policy, const std::string& state_root)
-      : spec_(spec),
-        policy_(policy),
-        exempt_(policy.git_exempt_folders.begin(), policy.git_exempt_folders.end()),
-        host_(spec, state_root) {}
+      : spec_(spec), policy_(policy), exempt_(policy), host_(spec, state_root) {}
 
   Result<> survey(Sources& sources) {
     for (size_t index = 0; index < spec_.mounts.size(); ++index) {
@@ -102,7 +76,7 @@ class Surveyor {
       if (facts.verdict.kind != SourceClass::kRefused) sites_.push_back(std::move(site));
     }
     for (Site& site : sites_) TRY(naming(site, search(site)));
-    if (std::ranges::any_of(sites_, &Site::is_writable)) TRY(guard_repositories());
+    if (std::ranges::any_of(sites_, &Site::is_writable)) TRY(guard_repositories(sites_, exempt_, policy_.path));
     for (Site& site : sites_) {
       tidy(*site.facts);
       sources.handles[site.index] = std::move(site.file.fd);
@@ -188,22 +162,10 @@ class Surveyor {
 
   Result<> add_windows(Site& site, const HostFile& file, const std::string& prefix) {
     TRY_ASSIGN(std::vector<std::string> paths, host_.paths_of(file));
-    const bool is_guarded = site.is_writable && !is_exempt(site, prefix);
+    const bool is_guarded = site.is_writable && !exempt_.covers(site, prefix);
     for (std::string& path : paths)
       site.windows.push_back({std::move(path), prefix, site.file.fd, site.facts, is_guarded});
     return {};
-  }
-
-  // By name alone: a link that a workload left must not carry an exemption elsewhere.
-  [[nodiscard]] bool is_exempt(const Site& site, const std::string& relative) const {
-    if (exempt_.empty()) return false;
-    const std::string absolute = site.host_path(relative);
-    for (std::string_view folder : {std::string_view(relative), std::string_view(absolute)}) {
-      for (; !folder.empty() && folder != "/"; folder = path::parent(folder)) {
-        if (exempt_.contains(folder)) return true;
-      }
-    }
-    return false;
   }
 
   Result<> search(Site& site) {
@@ -240,7 +202,7 @@ class Surveyor {
   }
 
   Result<> judge_unreadable(const Site& site, const std::string& folder) const {
-    if (folder.empty() || (site.is_writable && !is_exempt(site, folder) && workload_may_enter(site, folder))) {
+    if (folder.empty() || (site.is_writable && !exempt_.covers(site, folder) && workload_may_enter(site, folder))) {
       return fail(
           "search {} for repositories and sockets: {} cannot be read, and could hide one; make it readable, or mount a "
           "folder that does not hold it",
@@ -260,56 +222,9 @@ class Surveyor {
            status->st_uid == site.facts->owner || status->st_uid == ::geteuid();
   }
 
-  Result<> guard_repositories() {
-    Windows windows;
-    for (const Site& site : sites_) {
-      for (const Window& window : site.windows) windows.add(window);
-    }
-    TRY_ASSIGN(Tracer tracer, Tracer::make());
-    Repositories repositories(windows, std::move(tracer));
-    for (const Site& site : sites_) {
-      auto added = add_repositories(site, repositories).and_then([&] { return windows.expect_within_limit(); });
-      if (added) continue;
-      return fail(
-          "mounts[{}].source: guard the repositories of {}: {}; mend or remove that repository, or exempt it in {}",
-          site.index, quote(site.file.path), added.error().message, policy_.path);
-    }
-    return {};
-  }
-
-  // Those in a read-only mount count too, as what they name may lie in a writable one.
-  Result<> add_repositories(const Site& site, Repositories& repositories) const {
-    for (const Window& window : site.windows) {
-      if (window.is_guarded) TRY(repositories.add_ancestors(window));
-    }
-    if (site.findings == nullptr) return {};
-    std::map<std::string_view, std::string> owners;  // of each git directory that is in no other
-    const auto owner_of = [&](std::string_view path) -> const std::string* {
-      for (;; path = path::parent(path)) {
-        if (const auto found = owners.find(path); found != owners.end()) return &found->second;
-        if (path.empty()) return nullptr;
-      }
-    };
-    for (const auto& [path, kind] : *site.findings) {
-      if (kind > Finding::Kind::kLinkInGit || is_exempt(site, path)) continue;
-      const std::string host_path = site.host_path(path);
-      const std::string* owner = owner_of(path);
-      bool is_repository = kind == Finding::Kind::kDotGit;
-      if (is_repository) TRY(repositories.add_dot_git(host_path));
-      if (kind == Finding::Kind::kLinkInGit && owner != nullptr) TRY(repositories.add_link(host_path, *owner));
-      if (kind == Finding::Kind::kGitFolder) {
-        TRY_ASSIGN(is_repository, repositories.add_git_folder(host_path));
-      }
-      if (!is_repository || owner != nullptr) continue;
-      owners[path] = kind == Finding::Kind::kDotGit ? path::parent(host_path) : host_path;
-      site.facts->repositories.push_back(path);
-    }
-    return {};
-  }
-
   const spec::Spec& spec_;
   const policy::HostPolicy& policy_;
-  std::set<std::string_view> exempt_;
+  Exemptions exempt_;
   HostView host_;
   std::vector<Site> sites_;
   std::map<std::tuple<std::string, InodeId, std::vector<std::string>>, std::vector<Finding>> walks_;
