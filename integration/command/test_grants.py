@@ -10,7 +10,7 @@ import pytest
 from testbed.process import run, unique, write
 from testbed.programs import CHECKOUT
 
-GIT = "git -c user.name=t -c user.email=t@example.org"
+GIT = "git -c user.name=test -c user.email=test@localhost"
 
 
 def test_the_current_folder_is_writable_and_the_system_is_not(cordon):

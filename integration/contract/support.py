@@ -117,7 +117,6 @@ class Limits:
     cpus: float | None
 
 
-# The guardian takes one pid on top.
 CEILINGS = Limits(memory=4 * GIB, swap=0, pids=4096, cpus=min(4, HOST_CPUS))
 
 

@@ -7,12 +7,9 @@ import struct
 import pytest
 
 from contract.support import answers, everywhere, once
+from testbed.probes import masks
 
 SETS = "exec grep ^Cap /proc/self/status"
-
-
-def masks(output):
-    return [int(line.split()[1], 16) for line in output.splitlines()]
 
 
 @pytest.mark.parametrize("uid", [0, 1000])

@@ -4,6 +4,7 @@ import pytest
 
 from contract.support import contained_processes, overrides, started
 from testbed import cgroups
+from testbed.mounts import after
 from testbed.process import run
 
 
@@ -15,11 +16,6 @@ def refusal(runtime, bundle, *wrapper):
     assert not contained_processes() and not cgroups.existing(bundle.linux["cgroupsPath"])
     assert not list(runtime.root.glob("box-*"))
     return result.stderr
-
-
-def after(script):
-    """A command prefix that first changes the mounts, for that command alone."""
-    return "unshare", "--mount", "sh", "-c", f'{script} && exec "$@"', "sh"
 
 
 def test_an_unsafe_request_is_overridden_and_recorded(runtime, greedy):

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from contract.support import everywhere, listener, once, started
+from testbed.mounts import tmpfs_at
 from testbed.process import run, unique, write
 
 KINDS = ["cgroup", "ipc", "mnt", "net", "pid", "uts"]
@@ -113,9 +114,8 @@ def test_no_mount_passes_between_host_and_container(runtime, runc, greedy, workd
 
     def sees_a_later_mount(which):
         container = started(which, greedy)
-        run("mount", "-t", "tmpfs", "tmpfs", workdir / "later")
-        table = container.exec("cat /proc/self/mountinfo").checked().stdout
-        run("umount", workdir / "later")
+        with tmpfs_at(workdir / "later"):
+            table = container.exec("cat /proc/self/mountinfo").checked().stdout
         container.delete("--force")
         return "/work/later" in table
 

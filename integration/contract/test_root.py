@@ -3,7 +3,8 @@
 import pytest
 
 from contract.support import answers, everywhere, once, started
-from testbed.process import run, write
+from testbed.mounts import tmpfs_at
+from testbed.process import write
 
 ENGINE_FILES = ["/etc/hosts", "/etc/hostname", "/etc/resolv.conf", "/run/.containerenv"]
 
@@ -15,11 +16,8 @@ def try_to_create(*folders):
 @pytest.fixture
 def submount(greedy):
     """A writable file system that is mounted inside the image."""
-    point = greedy.rootfs / "opt/deep"
-    point.mkdir(parents=True)
-    run("mount", "-t", "tmpfs", "tmpfs", point)
-    yield "/opt/deep"
-    run("umount", point)
+    with tmpfs_at(greedy.rootfs / "opt/deep"):
+        yield "/opt/deep"
 
 
 def test_the_root_is_read_only_at_every_depth(runtime, runc, greedy, submount):

@@ -7,6 +7,7 @@ import pytest
 
 from contract.support import MIB, PRIORITY, everywhere, once, setting
 from testbed import probes
+from testbed.mounts import tmpfs_at
 from testbed.process import run, write
 
 FIRST_ID = 200_000
@@ -86,12 +87,10 @@ def test_an_id_mapped_mount(runtime, bundle, workdir):
 
 @pytest.mark.parametrize("option, flag", [("ro", "ro"), ("rro", "ro"), ("rnoexec", "noexec"), ("rnoatime", "noatime")])
 def test_mount_options_reach_submounts(runtime, bundle, workdir, option, flag):
-    (workdir / "inner").mkdir()
-    run("mount", "-t", "tmpfs", "tmpfs", workdir / "inner")
     bundle.bind(workdir, "/plain").bind(workdir, "/work", option)
-    flags = {line.split()[4]: line.split()[5].split(",")
-             for line in once(runtime, bundle, "cat /proc/self/mountinfo").splitlines()}
-    run("umount", workdir / "inner")
+    with tmpfs_at(workdir / "inner"):
+        table = once(runtime, bundle, "cat /proc/self/mountinfo")
+    flags = {line.split()[4]: line.split()[5].split(",") for line in table.splitlines()}
     assert flag in flags["/work/inner"] and flag not in flags["/plain/inner"]
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from crashes.stage import finish, report_of
-from testbed.process import run
+from testbed.mounts import tmpfs_at
 
 LEVELS = range(9)  # the last is room enough
 
@@ -40,12 +40,8 @@ class Disk:
 
 @contextmanager
 def small_disk(folder):
-    folder.mkdir(exist_ok=True)
-    run("mount", "-t", "tmpfs", "-o", "size=256k,nr_inodes=32,mode=700", "tmpfs", folder)
-    try:
+    with tmpfs_at(folder, "size=256k,nr_inodes=32,mode=700", lazy=True):
         yield Disk(folder)
-    finally:
-        run("umount", "--lazy", folder)
 
 
 @pytest.fixture

@@ -20,10 +20,6 @@ from testbed.process import run, wait_for
 DEADLINE = f"--env=CORDON_DEADLINE={seconds(1.5)}"
 
 
-def guardians():
-    return [int(line.split()[0]) for line in leftovers.processes() if line.endswith("(cordon-guardian)")]
-
-
 def kill_shim_of(guardian, name):
     shim = int(status_of(guardian, "PPid"))
     assert Path(f"/proc/{shim}/comm").read_text().startswith(name)
@@ -36,7 +32,7 @@ def in_foreground(argv):
     with subprocess.Popen(argv, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as client:
         try:
             assert client.stdout.readline() == b"ready\n"
-            (guardian,) = guardians()
+            (guardian,) = leftovers.guardians()
             yield client, guardian
         finally:
             client.kill()
@@ -58,12 +54,19 @@ def containerd_pid():
 
 
 def test_after_podman_and_conmon_are_killed(podman4):
-    with in_foreground(podman4.argv(*podman4.run_args(DEADLINE, IMAGE, "sh", "-c", IDLE))) as (client, guardian):
+    name = podman4.new_name()
+    argv = podman4.argv(*podman4.run_args(DEADLINE, IMAGE, "sh", "-c", IDLE, name=name))
+    with in_foreground(argv) as (client, guardian):
         client.kill()
         client.wait()
         kill_shim_of(guardian, "conmon")
         assert isolation.wait_for_orphan(guardian, timeout=10) == 123
     assert leftovers.processes() == []
+    # With conmon gone, Podman removes the container and never calls `delete`.
+    container_id = podman4.inspect(name)["Id"]
+    podman4.call("rm", "--force", name)
+    run(programs.CORDON, "clean")
+    assert report_of(container_id)["clean_up"] == "complete"
 
 
 def test_after_containerds_shim_is_killed(ctr):
@@ -85,7 +88,7 @@ def test_after_dockerd_is_killed(busybox_archive):
         argv = docker.argv(*docker.run_args(DEADLINE, IMAGE, "sh", "-c", IDLE, name=name))
         with in_foreground(argv) as (_, guardian):
             os.kill(int((folder / "pid").read_text()), signal.SIGKILL)
-            assert guardians() == [guardian]
+            assert leftovers.guardians() == [guardian]
             wait_for(lambda: not leftovers.processes(), "the deadline", timeout=10)
     with daemons.spare_docker(folder) as docker:
         assert report_of(docker.inspect(name)["Id"])["status"] == 123  # Docker itself has lost the status

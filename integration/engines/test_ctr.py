@@ -4,7 +4,7 @@ import pytest
 
 from testbed import probes
 from testbed.process import wait_for
-from testbed.terminal import CTRL_C, Terminal
+from testbed.terminal import Terminal
 
 
 def test_streams_and_status_are_the_workloads_own(ctr):
@@ -18,11 +18,8 @@ def test_the_container_is_confined(ctr):
 
 
 def test_ctrl_c_arrives_once(ctr):
-    with Terminal(*ctr.argv(*ctr.run_args(ctr.new_id(), ["sh", "-c", probes.COUNT_INTERRUPTS], "--tty"))) as terminal:
-        terminal.expect("ready")
-        terminal.type(CTRL_C)
-        assert terminal.finish() == 0
-        assert "interrupts=1." in terminal.output
+    args = ctr.run_args(ctr.new_id(), ["sh", "-c", probes.COUNT_INTERRUPTS], "--tty")
+    probes.assert_ctrl_c_arrives_once(*ctr.argv(*args))
 
 
 def test_a_missing_command_is_named(ctr):

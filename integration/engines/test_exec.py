@@ -4,7 +4,6 @@ import pytest
 
 from testbed import probes
 from testbed.process import wait_for
-from testbed.terminal import CTRL_C, Terminal
 
 
 @pytest.fixture
@@ -24,11 +23,7 @@ def test_user_environment_and_folder_are_honoured(engine, name):
 
 
 def test_a_terminal_gets_ctrl_c_once(engine, name):
-    with Terminal(*engine.argv("exec", "-it", name, "sh", "-c", probes.COUNT_INTERRUPTS)) as terminal:
-        terminal.expect("ready")
-        terminal.type(CTRL_C)
-        assert terminal.finish() == 0
-        assert "interrupts=1." in terminal.output
+    probes.assert_ctrl_c_arrives_once(*engine.argv("exec", "-it", name, "sh", "-c", probes.COUNT_INTERRUPTS))
 
 
 def test_a_detached_process_shares_the_scratch_space(engine):

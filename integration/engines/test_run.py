@@ -4,7 +4,7 @@ import pytest
 
 from testbed import probes
 from testbed.engine import IMAGE
-from testbed.terminal import CTRL_C, Terminal
+from testbed.terminal import Terminal
 
 
 def test_streams_and_status_are_the_workloads_own(engine):
@@ -41,11 +41,7 @@ def test_a_terminal_takes_input_and_follows_the_window(engine):
 
 
 def test_ctrl_c_arrives_once(engine):
-    with Terminal(*engine.argv(*engine.run_args("-it", IMAGE, "sh", "-c", probes.COUNT_INTERRUPTS))) as terminal:
-        terminal.expect("ready")
-        terminal.type(CTRL_C)
-        assert terminal.finish() == 0
-        assert "interrupts=1." in terminal.output
+    probes.assert_ctrl_c_arrives_once(*engine.argv(*engine.run_args("-it", IMAGE, "sh", "-c", probes.COUNT_INTERRUPTS)))
 
 
 def test_init_prints_no_warning(engine):

@@ -13,6 +13,7 @@ import pytest
 from testbed import artefacts, daemons, probes, programs
 from testbed.engine import Engine
 from testbed.fixtures import new_folder
+from testbed.mounts import tmpfs_at
 from testbed.process import Daemon, run, wait_for, write
 
 DAEMON_JSON = Path("/etc/docker/daemon.json")
@@ -80,13 +81,10 @@ def test_a_file_that_does_not_parse_is_untouched(cordon, name, file):
 
 
 def test_a_full_disk_leaves_the_file_whole(cordon, workdir):
-    run("mount", "-t", "tmpfs", "-o", "size=8k", "tmpfs", workdir)
-    try:
+    with tmpfs_at(workdir, "size=8k"):
         file = write(workdir / "daemon.json", '{"debug": true}')
         assert cordon("install", "docker", "--config", file, check=False).status == 125
         assert (list(workdir.iterdir()), file.read_text()) == ([file], '{"debug": true}')
-    finally:
-        run("umount", workdir)
 
 
 @pytest.mark.parametrize("args", [[], ["install"], ["install", "lxc"], ["install", "docker", "--x"],

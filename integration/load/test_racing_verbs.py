@@ -31,10 +31,6 @@ class Race:
         return [process.wait(PATIENCE) for line, process in self.runs if line.startswith(start)]
 
 
-def guardians():
-    return [each for each in leftovers.processes() if "cordon-guardian" in each]
-
-
 def race_once(runtime, creates, seed):
     """Gives the verbs that succeeded."""
     chance = random.Random(seed)
@@ -52,7 +48,7 @@ def race_once(runtime, creates, seed):
     assert race.statuses("start").count(0) <= wins
     listed = runtime.call("list", "--format", "json")
     assert listed.stderr == "" and {each["status"] for each in json.loads(listed.stdout)} != {"creating"}
-    assert len(guardians()) <= len(json.loads(listed.stdout))
+    assert len(leftovers.guardians()) <= len(json.loads(listed.stdout))
     assert runtime.call("delete", "--force", ID).output == ""
     assert min(race.statuses("exec"), default=0) >= 0
     return {line.split()[0] for line, process in race.runs if process.returncode == 0}

@@ -11,6 +11,7 @@ import pytest
 
 from testbed import cgroups, probes, programs
 from testbed.debian import USER
+from testbed.mounts import tmpfs_at
 from testbed.process import SLOWDOWN, run, unique, write
 from testbed.terminal import Terminal
 
@@ -152,13 +153,9 @@ def test_an_id_in_use_does_not_hide_its_container(explain, runtime, bundle):
 
 @contextmanager
 def full_disk_at(folder):
-    folder.mkdir(exist_ok=True)
-    run("mount", "-t", "tmpfs", "-o", "size=16k", "tmpfs", folder)
-    try:
+    with tmpfs_at(folder, "size=16k"):
         run("dd", "if=/dev/zero", f"of={folder}/filler", check=False)
         yield folder / "filler"
-    finally:
-        run("umount", folder)
 
 
 def test_a_full_disk_stops_neither_the_deadline_nor_the_clean_up(explain, runtime, bundle):

@@ -11,6 +11,8 @@ from pathlib import Path
 import pytest
 
 from testbed import programs
+from testbed.mounts import tmpfs_at
+from testbed.probes import masks
 from testbed.process import TIMEOUT, Daemon, run
 from testbed.terminal import Terminal
 
@@ -23,10 +25,6 @@ def command(request, runtime, bundle):
             return runtime.argv("exec", request.getfixturevalue("running").id, "sh", "-c", script)
         return runtime.argv("run", "-b", bundle.shell(script).save(), runtime.new_id())
     return argv
-
-
-def masks(output):
-    return [int(line.split()[1], 16) for line in output.splitlines()]
 
 
 def test_no_signal_stays_ignored_or_blocked(command):
@@ -112,13 +110,10 @@ def test_the_callers_null_device_keeps_its_mode(command, workdir):
 
 @pytest.mark.parametrize("program", [programs.RUNTIME, programs.CORDON], ids=lambda path: path.name)
 def test_a_set_uid_copy_refuses_to_run(program, workdir):
-    run("mount", "-t", "tmpfs", "-o", "suid,mode=755", "tmpfs", workdir)
-    try:
+    with tmpfs_at(workdir, "suid,mode=755"):
         copy = Path(shutil.copy(program, workdir))
         shutil.chown(copy, 65534)
         run(copy, "--version")
         copy.chmod(0o4755)
         result = run(copy, "--version", check=False)
-    finally:
-        run("umount", workdir)
     assert result.status != 0 and result.stdout == "" and "refusing to run set-uid" in result.stderr

@@ -7,16 +7,15 @@ import subprocess
 import jsonschema
 import pytest
 
-from testbed import cgroups
+from contract import support
 from testbed.process import TIMEOUT, write
 from testbed.terminal import Terminal
 
 
 def limits_of(container):
     """Memory and pids, from the kernel."""
-    name = "memory.max" if cgroups.is_v2() else "memory.limit_in_bytes"
-    memory = cgroups.of_process(container.pid, "memory") / name
-    return int(memory.read_text()), int((cgroups.of_process(container.pid, "pids") / "pids.max").read_text())
+    limits = support.limits_of(container.pid)
+    return limits.memory, limits.pids
 
 
 def test_version_and_help(runtime):

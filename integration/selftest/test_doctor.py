@@ -8,6 +8,7 @@ import shutil
 import pytest
 
 from testbed import programs, schemas
+from testbed.mounts import after
 from testbed.process import run, write
 
 
@@ -20,11 +21,6 @@ def doctor(*wrapper, cordon=programs.CORDON, **how):
 
 def failed(checks):
     return {name for name, check in checks.items() if check["status"] == "failed"}
-
-
-def after(line):
-    """Runs what follows in a mount namespace of its own, after this line."""
-    return ["unshare", "--mount", "sh", "-c", f'{line} && exec "$@"', "sh"]
 
 
 def test_a_good_host_passes():

@@ -25,6 +25,10 @@ def processes() -> list[str]:
     return found
 
 
+def guardians() -> list[int]:
+    return [int(each.split()[0]) for each in processes() if each.endswith("(cordon-guardian)")]
+
+
 def traces(runtime: Runtime, *bundles: Bundle) -> dict[str, list[str]]:
     """The "cgroup", "mount" and "state" of containers of these bundles, with only the kinds that exist."""
     mounts = Path("/proc/self/mountinfo").read_text().splitlines()

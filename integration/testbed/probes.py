@@ -1,4 +1,7 @@
-"""Shell scripts for the busybox root that several tests run."""
+"""Shell scripts for the busybox root that several tests run, and what reads their output."""
+
+from .process import Word
+from .terminal import CTRL_C, Terminal
 
 # Prints "ready", then waits for SIGTERM and exits with 7.
 STOPPABLE = "trap 'exit 7' TERM; echo ready; while :; do sleep 0.1; done"
@@ -24,3 +27,17 @@ NoNewPrivs:1
 Seccomp:2
 root: read-only
 """
+
+
+def assert_ctrl_c_arrives_once(*argv: Word) -> None:
+    """`argv` runs COUNT_INTERRUPTS on a terminal."""
+    with Terminal(*argv) as terminal:
+        terminal.expect("ready")
+        terminal.type(CTRL_C)
+        assert terminal.finish() == 0, terminal.output
+        assert "interrupts=1." in terminal.output, terminal.output
+
+
+def masks(status_lines: str) -> list[int]:
+    """The values of lines of /proc/PID/status, such as CapEff or SigIgn."""
+    return [int(line.split()[1], 16) for line in status_lines.splitlines()]

@@ -92,7 +92,7 @@ def test_tar_unpacks_another_owners_archive(box, workdir):
 @pytest.fixture
 def repository(workdir):
     write(workdir / "file", "first\n")
-    identity = ["-c", "user.name=Test", "-c", "user.email=test@example.test"]
+    identity = ["-c", "user.name=Test", "-c", "user.email=test@localhost"]
     for command in (["init"], ["add", "."], ["commit", "-m", "subject"], ["tag", "-a", "-m", "one", "v1"]):
         run("git", "-C", workdir, *identity, *command)
     write(workdir / "file", "second\n")
@@ -105,7 +105,7 @@ def test_gits_read_commands(box, repository):
 
 
 def test_git_commit_fails_and_the_documented_ways_round_work(box, repository):
-    commit = "git -c user.name=Test -c user.email=test@example.test commit --quiet -am change"
+    commit = "git -c user.name=Test -c user.email=test@localhost commit --quiet -am change"
     assert "Read-only file system" in box(commit, check=False).stderr
     in_a_clone = f"git clone --quiet --shared . /tmp/copy; cd /tmp/copy; echo >>file; {commit}; git log -1 --format=%s"
     assert box(in_a_clone).stdout == "change\n"
