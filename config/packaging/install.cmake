@@ -1,4 +1,7 @@
 include(GNUInstallDirs)
+if(POLICY CMP0177)
+  cmake_policy(SET CMP0177 NEW)  # normalises the ".." below
+endif()
 
 install(TARGETS cordon cordon-runtime)
 # The runtime looks in ../libexec/cordon, whatever CMAKE_INSTALL_LIBEXECDIR is.

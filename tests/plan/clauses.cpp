@@ -112,8 +112,9 @@ void require_lifetime(const plan::Plan& plan, const spec::Spec& asked, const pol
   const Duration deadline = std::get<harden::Deadline>(plan->lifetime).after_start;
   REQUIRE(deadline > Duration{} && deadline <= policy.ceilings.deadline.value_or(seconds(3600)));
   const auto annotation = asked.annotations.find("dev.cordon.deadline");
-  for (const std::string_view text : {annotation == asked.annotations.end() ? "" : std::string_view(annotation->second),
-                                      harden::find_variable(asked.process.env, "CORDON_DEADLINE").value_or("")}) {
+  const std::string_view texts[] = {annotation == asked.annotations.end() ? "" : std::string_view(annotation->second),
+                                    harden::find_variable(asked.process.env, "CORDON_DEADLINE").value_or("")};
+  for (const std::string_view text : texts) {
     const Duration wanted = Duration::parse(text).value_or(Duration{});
     REQUIRE(wanted == Duration{} || deadline <= wanted);
   }
