@@ -91,3 +91,10 @@ def test_delete_meets_a_call_that_fails(shell):
     assert shell(*(f"{start(n)}; $sabotage {errno.ENOMEM} '{step}' $runtime delete --force trial{n}x && left {n}x; "
                    f"remove {n}x" for n, step in enumerate(chosen))) == ""
     expect_all_gone(shell, len(chosen))
+
+
+def test_a_failed_create_spares_a_namesake_in_another_slice(shell):
+    said = shell("$create trial0x && cp -a /bundle /other && sed -i s/system.slice/other.slice/ /other/config.json",
+                 "$runtime --root /run/other create --bundle /other trial0x 2>/dev/null || echo refused",
+                 "$runtime state trial0x | grep -o '\"status\": *\"created\"' | wc -l; rm -r /other; remove 0x")
+    assert said == "refused\n1\n"

@@ -154,7 +154,7 @@ Result<> Cgroup::remove_parent(bool may_be_unborn) {
   TRY_ASSIGN(const bool exists, sys::exists(scope));
   if (needs_adoption() && exists) TRY(stop_scope(location_));
   // The launch may have failed because systemd cannot be reached, and then there is no scope.
-  if (needs_adoption() && !exists && may_be_unborn) std::ignore = stop_scope(location_);
+  if (needs_adoption() && !exists && may_be_unborn) std::ignore = stop_unborn_scope(location_);
   for (const Location::Folder& folder : location_.folders) {
     if (::rmdir(parent_of(folder).c_str()) == 0 || !sys::is_hosts_trouble(errno)) continue;
     return fail_errno("remove the cgroup's parent");

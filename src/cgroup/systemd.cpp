@@ -101,4 +101,8 @@ Result<> stop_scope(const Location& location) {
   return in_context("ask systemd to stop " + location.scope, call_helper(location, {"stop", location.scope}));
 }
 
+Result<> stop_unborn_scope(const Location& location) {
+  return call_helper(location, {"stop", location.scope, location.slice});
+}
+
 }  // namespace cordon::cgroup

@@ -20,5 +20,7 @@ Result<std::string> find_helper();
 
 Result<> start_scope(const Location& location, pid_t process);
 Result<> stop_scope(const Location& location);
+// For one with no cgroup yet. Names are global, so a scope of this name in another slice is spared.
+Result<> stop_unborn_scope(const Location& location);
 
 }  // namespace cordon::cgroup

@@ -1,6 +1,6 @@
 // Asks systemd to start or stop a scope, and waits until it has.
 //   cordon-systemd-helper system|user start SCOPE SLICE PID
-//   cordon-systemd-helper system|user stop SCOPE
+//   cordon-systemd-helper system|user stop SCOPE [SLICE]   (with SLICE, only if it is in that one)
 #include <systemd/sd-bus.h>
 
 #include <cerrno>
@@ -51,14 +51,23 @@ int start_scope(sd_bus* bus, char** args, sd_bus_error* error, sd_bus_message** 
   // clang-format on
 }
 
+bool is_in_slice(sd_bus* bus, const char* scope, std::string_view slice) {
+  char *object = nullptr, *found = nullptr;
+  check(sd_bus_path_encode("/org/freedesktop/systemd1/unit", scope, &object));
+  check(sd_bus_get_property_string(bus, kService, object, "org.freedesktop.systemd1.Scope", "Slice", nullptr, &found));
+  return found == slice;
+}
+
 }  // namespace
 
 int main(int count, char** args) {
   const bool starts = count == 6 && std::string_view(args[2]) == "start";
-  if (!starts && (count != 4 || std::string_view(args[2]) != "stop")) finish("this program is for Cordon's own use\n");
+  if (!starts && (count < 4 || count > 5 || std::string_view(args[2]) != "stop"))
+    finish("this program is for Cordon's own use\n");
   sd_bus* bus = nullptr;
   const bool of_user = std::string_view(args[1]) == "user";
   if ((of_user ? sd_bus_open_user(&bus) : sd_bus_open_system(&bus)) < 0) finish("its bus cannot be reached");
+  if (count == 5 && !is_in_slice(bus, args[3], args[4])) finish(nullptr);
 
   // Signals queue up until they are processed, by when the job is known.
   const char* job = "";
