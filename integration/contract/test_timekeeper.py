@@ -27,16 +27,16 @@ def held_back(runtime, bundle, by_update=False):
 
 
 def workloads():
-    return [each for each in leftovers.processes() if "(cordon" not in each]
+    return {each.split()[0] for each in leftovers.processes() if "(cordon" not in each}
 
 
 @pytest.mark.parametrize("by_update", [False, True])
 def test_the_workload_ends_while_the_guardian_is_held_back(runtime, make_bundle, by_update):
     _, timekeeper = held_back(runtime, make_bundle(), by_update)
     os.kill(timekeeper, signal.SIGKILL)
-    spared = set(workloads())
+    spared = workloads()
     container, _ = held_back(runtime, make_bundle(), by_update)
-    wait_for(lambda: set(workloads()) == spared, "the second workload alone to end")
+    wait_for(lambda: workloads() == spared, "the second workload alone to end")
     assert spared
     os.kill(container.pid, signal.SIGCONT)
     assert container.wait() == 123 and "the deadline" in container.stderr

@@ -208,7 +208,8 @@ class Guardian {
   [[noreturn]] void finish(Ending ending, int status) {
     // The quota would otherwise throttle the killed processes' exits.
     if (::kill(-1, SIGKILL) == 0) write_text(charge_.cpu_quota, charge_.no_quota.view());
-    if (is_overdue_) {
+    // The timekeeper may have struck since the last poll.
+    if (progress_.deadline_at != 0 && sys::time_since_boot().nanoseconds >= progress_.deadline_at) {
       ending = Ending::kDeadline;
       status = report::kStatusDeadline;
     }

@@ -20,10 +20,8 @@ bool can_throttle(const store::State& state) {
 
 // The guardian is spared, so that it can report the deadline. A paused container is left to `resume`.
 Result<> keep_time(const Container& container) {
-  sigset_t all;
-  ::sigfillset(&all);
-  ::sigprocmask(SIG_SETMASK, &all, nullptr);
   ::setsid();
+  TRY(sys::reset_signals());  // it stays in the caller's unit, and must not hold up its stop
   ::prctl(PR_SET_NAME, "cordon-timer");
   std::array kept{container.guardian.get()};
   TRY(sys::close_all_except(0, kept));
@@ -42,7 +40,8 @@ Result<> post_timekeeper(Container& container) {
   if (!can_throttle(container.state)) return {};
   TRY_ASSIGN(container.record, container.folder.read_record());
   const report::Progress& progress = container.record.progress;
-  if (container.record.timekeeper.pid != 0 || progress.deadline_at == 0 || progress.ended_at != 0) return {};
+  TRY_ASSIGN(const auto earlier, sys::open_process(container.record.timekeeper));
+  if (earlier || progress.deadline_at == 0 || progress.ended_at != 0) return {};
   TRY_ASSIGN(const sys::Child child, in_context("back the deadline up", sys::fork_with()));
   if (child.pid == 0) ::_exit(keep_time(container) ? 0 : report::kStatusFailure);
   TRY_ASSIGN(container.record.timekeeper, sys::identify_process(child.pid));
