@@ -9,7 +9,8 @@
 namespace cordon::launch {
 namespace {
 
-constexpr int kMostSteps = 256;  // folders to make and links to follow, for one path
+constexpr int kMostSteps = 256;          // folders to make and links to follow, for one path
+constexpr unsigned kUnmappedId = 65534;  // how an owner outside our user namespace shows
 
 Result<> make_entry(sys::BorrowedFd folder, const std::string& name, Shape shape) {
   const int made = shape == Shape::kFolder ? ::mkdirat(folder.get(), name.c_str(), 0755)
@@ -24,8 +25,8 @@ Result<> make_entry(sys::BorrowedFd folder, const std::string& name, Shape shape
 Result<> make_entry_as_owner(sys::BorrowedFd folder, const std::string& name, Shape shape) {
   TRY_ASSIGN(const sys::Status status, sys::status_of(folder));
   const bool is_shared = (status.st_mode & S_ISVTX) != 0;  // as /tmp is, whose owner may be outside our namespace
-  if (is_shared || status.st_uid == ::geteuid()) return make_entry(folder, name, shape);
-  const int own_gid = ::setfsgid(status.st_gid);
+  if (is_shared || status.st_uid == ::geteuid() || status.st_uid == kUnmappedId) return make_entry(folder, name, shape);
+  const int own_gid = ::setfsgid(status.st_gid == kUnmappedId ? ::getegid() : status.st_gid);
   const int own_uid = ::setfsuid(status.st_uid);
   auto made = make_entry(folder, name, shape);
   ::setfsuid(own_uid);

@@ -2,6 +2,7 @@
 
 #include <linux/securebits.h>
 #include <sys/capability.h>
+#include <sys/prctl.h>
 
 #include <memory>
 
@@ -14,10 +15,11 @@ using Sets = std::unique_ptr<std::remove_pointer_t<cap_t>, decltype(&cap_free)>;
 
 Sets own(cap_t sets) { return {sets, cap_free}; }
 
-// libcap finds the count by trial as the program starts, and takes any failed call for the end.
+// libcap finds the count by trial as the program starts, and takes any failed call for the end. Its older releases
+// also lose errno.
 Result<cap_value_t> count_capabilities() {
   const cap_value_t count = cap_max_bits();
-  if (cap_get_bound(count) < 0 && errno == EINVAL) return count;
+  if (::prctl(PR_CAPBSET_READ, count) < 0 && errno == EINVAL) return count;
   return fail("count the kernel's capabilities: it has more than the {} that were found; try again", count);
 }
 
