@@ -126,10 +126,10 @@ def test_a_parents_limit_is_not_reported_as_the_containers(runtime, make_bundle,
     folder = cgroups.ROOT / ("" if cgroups.is_v2() else "memory") / parent
     folder.mkdir()
 
-    def ending_under(parents_limit):
+    def ending_under(parents_limit, at_first=1 << 30):
         bundle = make_bundle().shell(FOREVER).limit(memory={"limit": 64 << 20})
         bundle.linux["cgroupsPath"] = f"/{parent}/box"
-        (folder / limit).write_text(str(1 << 30))
+        (folder / limit).write_text(str(at_first))
         container = runtime.start(bundle)
         (folder / limit).write_text(str(parents_limit))
         container.exec(f"exec {probes.MEMORY_HOG}")
@@ -139,4 +139,6 @@ def test_a_parents_limit_is_not_reported_as_the_containers(runtime, make_bundle,
 
     assert ending_under(32 << 20) == (
         "out-of-memory", "cordon: the kernel killed a process, as the host or a parent cgroup ran out of memory\n")
-    assert ending_under(128 << 20) == ("memory-limit", "cordon: the memory limit of 64 MiB was exceeded\n")
+    own = "memory-limit", "cordon: the memory limit of 64 MiB was exceeded\n"
+    assert ending_under(128 << 20) == own
+    assert ending_under(64 << 20, at_first=64 << 20) == own  # as in a Pod

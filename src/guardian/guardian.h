@@ -61,6 +61,7 @@ struct Charge {
   sys::BorrowedFd terminal;  // the container's, if it has one
   sys::BorrowedFd memory_event, oom_counter, cpu_quota, memory_limit, parents_memory_event;  // as in cgroup::Watch
   bool memory_event_is_eventfd = false;
+  bool shares_memory_limit = false;  // with a parent cgroup, which then fills first
   Totals totals;
 
   ShortText no_quota;

@@ -42,7 +42,7 @@ bool OomWatch::has_killed() const { return has_counted("\noom_kill "); }
 // Cgroup v2 counts the OOMs of our own limit. Cgroup v1 signals each OOM to every cgroup under the one that had it,
 // from the top down, so ours are those that the parent did not hear of.
 bool OomWatch::own_limit_was_reached() const {
-  if (has_counted("\noom ")) return true;
+  if (charge_.shares_memory_limit || has_counted("\noom ")) return true;
   if (!charge_.memory_event_is_eventfd) return false;
   const uint64_t heard = alarms_ + take_count(charge_.memory_event);
   return heard > take_count(charge_.parents_memory_event);

@@ -68,12 +68,14 @@ class LimitRules {
     const int64_t asked = asked_.memory_limit.value_or(0);
     limits_.memory.count = clamp(asked, bound, "memory.limit", "memory", [](uint64_t n) { return Bytes{n}.text(); });
     if (static_cast<int64_t>(limits_.memory.count) != asked) limits_.memory_ceiling_origin = origin(bound, "memory");
+    limits_.is_parents_memory = outer_.memory == limits_.memory;
   }
 
   void limit_pids() {
     const Bound bound = tightest(policy_.ceilings.pids.value_or(policy::kBuiltInPids), outer_.pids);
     limits_.pids = clamp(asked_.pids_limit.value_or(0), bound, "pids.limit", "pids",
                          [](uint64_t count) { return std::to_string(count); });
+    if (limits_.pids != limits_.pids_max()) record("pids.limit", "1", "2", "the guardian counts as one");
   }
 
   void limit_cpu() {
@@ -95,6 +97,9 @@ class LimitRules {
                               (std::cmp_greater_equal(*asked_.cpu_quota, kLeastCpuTime) || period > kDefaultPeriod);
     limits_.cpu_period_us = keeps_period ? period : kDefaultPeriod;
     limits_.cpu_quota_us = std::max<uint64_t>(keeps_period ? *asked_.cpu_quota : time, kLeastCpuTime);
+    if (asked > 0 && (keeps_period ? *asked_.cpu_quota : asked) < static_cast<int64_t>(kLeastCpuTime)) {
+      record("cpu.quota", std::to_string(*asked_.cpu_quota), std::to_string(kLeastCpuTime), "the kernel's minimum");
+    }
     if (period != limits_.cpu_period_us) {
       record("cpu.period", std::to_string(period), std::to_string(kDefaultPeriod),
              "a quota that is not set as given has the default period");
@@ -136,6 +141,10 @@ class LimitRules {
     spec::Resources& tuning = limits_.tuning;
     if (asked_.memory_reservation.value_or(0) > 0) {
       tuning.memory_reservation = std::min(*asked_.memory_reservation, static_cast<int64_t>(limits_.memory.count));
+      if (tuning.memory_reservation != asked_.memory_reservation) {
+        record("memory.reservation", std::to_string(*asked_.memory_reservation), limits_.memory.text(),
+               "the memory limit");
+      }
     }
     if (is_set(asked_.cpu_shares)) {
       // Kubernetes asks for the default weight for each CPU of a request.

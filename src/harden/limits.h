@@ -31,6 +31,7 @@ struct Limits {
   std::string memory_ceiling_origin;
   // The settings that loosen nothing: weights, cpuset, io, huge pages and the harmless `unified` keys.
   spec::Resources tuning;
+  bool is_parents_memory = false;  // a cgroup above has the same limit, as a Pod's has
 
   // There is always room for the guardian and the first process.
   [[nodiscard]] uint64_t pids_max() const { return pids < 2 ? 2 : pids; }

@@ -138,6 +138,7 @@ Result<> write_charge(Setup& setup) {
   const Request& request = setup.birth.request;
   if (const auto* deadline = std::get_if<harden::Deadline>(&setup.plan->lifetime))
     charge.deadline = deadline->after_start;
+  charge.shares_memory_limit = setup.plan->limits.is_parents_memory;
   charge.ends_with_caller = request.foreground;
   charge.caller = setup.channel;
   charge.gate = request.gate.guardian_waits;
