@@ -6,7 +6,7 @@ from pathlib import Path
 
 from job import Bench
 from testbed.bundle import Bundle
-from timing import Table, command, compare
+from timing import IDLE_GAP, Table, command, compare
 
 LIVE_CONTAINERS = 1000
 
@@ -50,9 +50,9 @@ def _like_captured(bench: Bench, captured: Path) -> Bundle:
 def measure(bench: Bench) -> None:
     table = Table("`run` back to back, in ms", "cordon", "crun", "crun / cordon")
 
-    def row(title: str, bundle: Bundle) -> None:
+    def row(title: str, bundle: Bundle, gap: float = 0) -> None:
         table.ratio_row(title, compare({each.name: command(each.argv("run", "--bundle", bundle.save(), "box"))
-                                        for each in (bench.cordon, bench.crun)}, rounds=2, each=10))
+                                        for each in (bench.cordon, bench.crun)}, gap=gap, rounds=2, each=10))
 
     row("200 writable folders mounted", _with_mounts(bench, 200))
     row("A 1 MiB environment", _with_environment(bench, 1024))
@@ -61,9 +61,11 @@ def measure(bench: Bench) -> None:
 
     bundle, sleeper = bench.bundle("true"), bench.bundle("sleep", "3000")
     row("No other container", bundle)
+    row("The same, idle host", bundle, IDLE_GAP)
     for index in range(LIVE_CONTAINERS - 1):
         sleeper.linux["cgroupsPath"] = f"/live-{os.getpid()}-{index}"
         command(bench.cordon.argv("run", "--detach", "--bundle", sleeper.save(), f"live{index}"))()
     row(f"Beside {LIVE_CONTAINERS - 1} live containers", bundle)
+    row("The same, idle host", bundle, IDLE_GAP)
     for index in range(LIVE_CONTAINERS - 1):
         command(bench.cordon.argv("delete", "--force", f"live{index}"))()

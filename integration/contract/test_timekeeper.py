@@ -2,6 +2,7 @@
 
 import os
 import signal
+import subprocess
 
 import pytest
 
@@ -18,7 +19,7 @@ def timekeepers():
 
 def held_back(runtime, bundle, by_update=False):
     """A stopped guardian stands in for a throttled one, which the scheduler may let run at any time."""
-    bundle.deadline(seconds(0.4))
+    bundle.deadline(seconds(0.8))
     container = started(runtime, bundle if by_update else bundle.limit(cpu=HALF_A_CPU), IDLE)
     if by_update:
         runtime.call("update", "--cpu-quota", HALF_A_CPU["quota"], container.id)
@@ -53,9 +54,16 @@ def test_there_is_one_and_it_does_not_outlive_delete(runtime, bundle):
 
 
 def test_a_paused_container_stays_paused(runtime, bundle):
-    container = started(runtime, bundle.limit(cpu=HALF_A_CPU).deadline(seconds(0.3)), IDLE)
+    container = started(runtime, bundle.limit(cpu=HALF_A_CPU).deadline(seconds(0.6)), IDLE)
     runtime.call("pause", container.id)
     wait_for(lambda: not timekeepers(), "the deadline")
     assert container.state()["status"] == "paused"
     runtime.call("resume", container.id)
     assert container.wait() == 123
+
+
+def test_a_foreground_run_has_one_too(runtime, bundle):
+    argv = runtime.argv("run", "--bundle", bundle.limit(cpu=HALF_A_CPU).command("cat").save(), runtime.new_id())
+    with subprocess.Popen(argv, stdin=subprocess.PIPE) as run:
+        wait_for(timekeepers, "a timekeeper")
+    assert run.returncode == 0 and leftovers.find(runtime, bundle) == {}

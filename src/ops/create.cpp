@@ -13,6 +13,7 @@
 #include "ops/reporting.h"
 #include "ops/sealed_runs.h"
 #include "ops/sealing.h"
+#include "ops/timekeeper.h"
 #include "plan/explain.h"
 #include "report/conclude.h"
 #include "survey/audit.h"
@@ -106,6 +107,7 @@ class Creation {
   }
 
   Result<RunOutcome> wait() {
+    if (auto posted = post_timekeeper_if_it_lasts(*container_); !posted) return undo(std::move(posted.error()));
     const auto forward = [&](int signal) { std::ignore = signal_first_process(*container_, signal); };
     auto status = attendant_ != nullptr ? attendant_->wait()
                                         : foreground_->wait(launched_->guardian(), std::move(terminal_), forward);
@@ -143,7 +145,7 @@ class Creation {
     TRY(connection_->announce(launched_->guardian()));
     TRY(launched_->commit());
     if (attendant_ != nullptr) attendant_->meet(*launched_, std::move(terminal_));
-    if (mode_ != Mode::kCreate) return release(container, gate);
+    if (mode_ != Mode::kCreate) return release(container, gate, mode_ == Mode::kForeground);
     container.folder.unlock();
     return {};
   }

@@ -91,7 +91,7 @@ Result<> stop(const Container& container) {
   return await_guardian(container);
 }
 
-Result<> release(Container& container, launch::Gate& gate) {
+Result<> release(Container& container, launch::Gate& gate, bool in_foreground) {
   if (auto admitted = admit_for_release(container); !admitted) {
     container.state.refusal = admitted.error().message;
     std::ignore = container.folder.write_state(container.state);
@@ -99,7 +99,7 @@ Result<> release(Container& container, launch::Gate& gate) {
     container.folder.unlock();
     return admitted;
   }
-  auto started = gate.open().and_then([&] { return post_timekeeper(container); });
+  auto started = gate.open().and_then([&] { return in_foreground ? Result<>() : post_timekeeper(container); });
   container.folder.unlock();
   // The guardian is about to record that the command never ran.
   if (!started) std::ignore = sys::wait_readable(container.guardian, milliseconds(200));

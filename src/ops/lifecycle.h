@@ -24,7 +24,7 @@ Result<> remove(const Context& context, const ContainerId& id, bool force);
 // Kills the container, and waits for its end.
 Result<> stop(const Container& container);
 // Admits it again, opens the gate, gives up the lock and runs the poststart hooks. On failure the container is stopped.
-Result<> release(Container& container, launch::Gate& gate);
+Result<> release(Container& container, launch::Gate& gate, bool in_foreground = false);
 Result<> signal_first_process(const Container& container, int signal);
 // Call it with the lock held. `cause` is for the report, when a failure is what ends the container.
 Result<> tear_down(const Context& context, Container& container, const Error* cause = nullptr);

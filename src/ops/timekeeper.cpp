@@ -48,6 +48,16 @@ Result<> post_timekeeper(Container& container) {
   return container.folder.write_timekeeper(container.record.timekeeper);
 }
 
+Result<> post_timekeeper_if_it_lasts(Container& container) {
+  if (!can_throttle(container.state)) return {};
+  TRY_ASSIGN(const bool has_ended, sys::wait_readable(container.guardian, kGuardiansTurn));
+  if (has_ended) return {};
+  TRY_ASSIGN(const bool exists, container.folder.lock());
+  Result<> posted = exists ? post_timekeeper(container) : Result<>();
+  container.folder.unlock();
+  return posted;
+}
+
 Result<> dismiss_timekeeper(const Container& container) {
   if (!container.is_of_this_boot || container.record.timekeeper.pid == 0) return {};
   TRY_ASSIGN(const auto alive, sys::open_process(container.record.timekeeper));

@@ -9,6 +9,9 @@ namespace cordon::ops {
 // Does nothing where there is one already, no deadline is running or the quota cannot throttle. Needs the lock.
 Result<> post_timekeeper(Container& container);
 
+// For a foreground run, as many end too soon to be worth a process. Takes the lock.
+Result<> post_timekeeper_if_it_lasts(Container& container);
+
 // It ends by itself with the guardian. This makes sure that it has.
 Result<> dismiss_timekeeper(const Container& container);
 
