@@ -9,7 +9,7 @@ install(TARGETS cordon-systemd-helper DESTINATION ${CMAKE_INSTALL_BINDIR}/../lib
 install(DIRECTORY config/ DESTINATION ${CMAKE_INSTALL_DATADIR}/cordon PATTERN packaging EXCLUDE)
 install(FILES LICENSE-APACHE LICENSE-MIT TYPE DOC)
 install(FILES README.md CONTRACT.md TYPE DOC OPTIONAL)
-install(DIRECTORY docs TYPE DOC FILES_MATCHING PATTERN *.md PATTERN man EXCLUDE)
+install(DIRECTORY docs TYPE DOC FILES_MATCHING PATTERN *.md PATTERN *.svg PATTERN man EXCLUDE)
 
 # Makes `file` from the program's help, and installs it in `folder`.
 function(cordon_describe program format file folder)
