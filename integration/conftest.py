@@ -1,6 +1,7 @@
 """Starts the run inside namespaces of its own, and decides what runs. The fixtures are in testbed/."""
 
 import os
+import signal
 import tempfile
 
 import pytest
@@ -11,7 +12,8 @@ from testbed.process import Unavailable, write
 pytest_plugins = ["testbed.fixtures", "testbed.guest_fixtures"]
 
 LONG_FIXTURES = {"systemd_guest", "_cluster", "toolchain_image"}
-ENGINE_FIXTURES = {"engine", "_containerd", "_podman4", "_podman5", "small_guest", "packages", *LONG_FIXTURES}
+ENGINE_FIXTURES = {"engine", "_containerd", "_podman4", "_podman5", "small_guest", "packages", "installed",
+                   *LONG_FIXTURES}
 
 # Each would point a client or the runtime at the user's own session or engine.
 FOREIGN_VARIABLES = ("DOCKER_", "CONTAINER_", "CONTAINERS_", "CONTAINERD_", "COMPOSE_", "XDG_RUNTIME_DIR", "DBUS_",
@@ -20,7 +22,7 @@ FOREIGN_VARIABLES = ("DOCKER_", "CONTAINER_", "CONTAINERS_", "CONTAINERD_", "COM
 
 def pytest_addoption(parser):
     parser.addoption("--all", action="store_true", help="also run the tests marked long")
-    parser.addoption("--no-engine", action="store_true", help="leave out tests that need an engine or a guest")
+    parser.addoption("--no-engine", action="store_true", help="leave out tests that need an engine, guest or install")
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -35,6 +37,10 @@ def pytest_sessionstart(session):
     for name in [name for name in os.environ if name.startswith(FOREIGN_VARIABLES)]:
         del os.environ[name]
     os.umask(0o022)
+    # A shell's "&" and nohup leave these ignored, which `cordon` passes on. A handler is not inherited.
+    for number in (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT):
+        if signal.getsignal(number) == signal.SIG_IGN:
+            signal.signal(number, lambda *_: None)
     client_config = write(folder / "docker-client/config.json", "{}")
     os.environ.update(TMPDIR=str(folder), DOCKER_CONFIG=str(client_config.parent),
                       PATH=f"{os.environ['PATH']}:/usr/sbin")

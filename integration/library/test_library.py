@@ -15,7 +15,7 @@ from testbed.fixtures import new_folder
 from testbed.process import run, wait_for, write
 
 BUILD = programs.RUNTIME.parent
-HOST = BUILD / "cordon-library-host"
+HOST = programs.LIBRARY_HOST
 EXAMPLE = Path(__file__).with_name("example")
 MANUAL = (programs.CHECKOUT / "docs/library.md").read_text()
 CASES = re.findall(r"^TEST_F\(Library, (\w+)\)", Path(__file__).with_name("library_test.cpp").read_text(), re.M)
@@ -30,7 +30,7 @@ def on_path(monkeypatch):
 
 
 @pytest.fixture(scope="module")
-def prefix():
+def installed():
     """Moved after the install, as a tarball is."""
     folder = new_folder("library")
     run("cmake", "--install", BUILD, "--prefix", folder / "first")
@@ -39,8 +39,8 @@ def prefix():
 
 
 @pytest.fixture(scope="module")
-def library(prefix):
-    return next(prefix.glob("lib*/**/libcordon.so"))
+def library(installed):
+    return next(installed.glob("lib*/**/libcordon.so"))
 
 
 def snippet(language):
@@ -63,7 +63,7 @@ def containers():
 @pytest.mark.parametrize("case", CASES)
 def test_calls(on_path, case):
     before = containers()
-    assert "PASSED  ] 1 test" in run(BUILD / "cordon-library-test", f"--gtest_filter=Library.{case}").stdout
+    assert "PASSED  ] 1 test" in run(programs.LIBRARY_TEST, f"--gtest_filter=Library.{case}").stdout
     assert containers() == before
 
 
@@ -83,11 +83,11 @@ def test_the_run_ends_with_its_host(on_path, workdir, mode, order):
             host.kill()
 
 
-def test_cordon_follows_its_parent_from_inside_a_user_namespace(prefix, workdir):
+def test_cordon_follows_its_parent_from_inside_a_user_namespace(installed, workdir):
     os.chown(workdir, 4321, 4321)
     line = '"$0" --parent $$ --signal-grace 0 --enforcement watchdog +1min --shell "$1" & wait'
-    with subprocess.Popen(["sh", "-c", line, prefix / "bin/cordon", HOLD_A_LOCK], cwd=workdir, stdin=subprocess.DEVNULL,
-                          user=4321, group=4321, extra_groups=[]) as parent:
+    with subprocess.Popen(["sh", "-c", line, installed / "bin/cordon", HOLD_A_LOCK], cwd=workdir,
+                          stdin=subprocess.DEVNULL, user=4321, group=4321, extra_groups=[]) as parent:
         try:
             wait_for((workdir / "ready").exists, "the workload", timeout=20)
             assert is_locked(workdir / "lock")
@@ -127,12 +127,12 @@ def test_a_question_passes_until_the_host_policy_is_broken(on_path, workdir, hos
     assert answer.status == 1 and "host-policy.json" in answer.stderr
 
 
-def build_with_cmake(prefix, library, folder):
-    run("cmake", "-S", EXAMPLE, "-B", folder, "-G", "Ninja", f"-DCMAKE_PREFIX_PATH={prefix}", timeout=300)
+def build_with_cmake(installed, library, folder):
+    run("cmake", "-S", EXAMPLE, "-B", folder, "-G", "Ninja", f"-DCMAKE_PREFIX_PATH={installed}", timeout=300)
     run("cmake", "--build", folder, timeout=300)
 
 
-def build_with_pkg_config(prefix, library, folder):
+def build_with_pkg_config(installed, library, folder):
     flags = run("pkg-config", "--cflags", "--libs", "cordon", env={"PKG_CONFIG_PATH": f"{library.parent}/pkgconfig"})
     run("g++", "-std=c++17", "-Wall", "-Wextra", "-Wpedantic", "-Werror", "-fvisibility=hidden",
         EXAMPLE / "example.cpp", "-o", folder / "example", *flags.stdout.split(), f"-Wl,-rpath,{library.parent}",
@@ -140,9 +140,9 @@ def build_with_pkg_config(prefix, library, folder):
 
 
 @pytest.mark.parametrize("build", [build_with_cmake, build_with_pkg_config])
-def test_the_example_builds_against_the_package_and_uses_its_cordon(prefix, library, workdir, build):
+def test_the_example_builds_against_the_package_and_uses_its_cordon(installed, library, workdir, build):
     folder = new_folder("example")
-    build(prefix, library, folder)
+    build(installed, library, folder)
     write(folder / "decoy/cordon", "#!/bin/sh\necho decoy\n", 0o755)
     result = run(folder / "example", "sh", "-c", probes.CONFINEMENT, cwd=workdir,
                  env={"PATH": f"{folder}/decoy:/usr/bin:/bin"})
@@ -162,8 +162,8 @@ def test_the_library_needs_only_the_c_and_cpp_libraries_and_constructs_nothing(l
     assert re.search(r"INIT_ARRAYSZ\) +8 ", dynamic)  # the compiler's own frame_dummy
 
 
-def test_the_headers_include_only_the_standard_library_and_each_other(prefix):
-    included = {name for header in prefix.glob("include/cordon/*")
+def test_the_headers_include_only_the_standard_library_and_each_other(installed):
+    included = {name for header in installed.glob("include/cordon/*")
                 for name in re.findall(r"^#include (.*)", header.read_text(), re.M)}
     assert {name for name in included if not re.fullmatch(r"<[a-z_]+>", name)} == {'"policy.h"', '"results.h"'}
 

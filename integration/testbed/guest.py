@@ -85,7 +85,7 @@ def add_programs(overlay: Path, runtime: Path = programs.RUNTIME) -> None:
     folder.mkdir(parents=True)
     shutil.copy(runtime, folder / RUNTIME.name)
     for program in (programs.SYSTEMD_HELPER, programs.CORDON, programs.PROBE, programs.SABOTEUR,
-                    programs.OTHER_RUNTIME):
+                    programs.OTHER_RUNTIME, programs.LIBRARY_TEST, programs.LIBRARY_HOST):
         if runtime.with_name(program.name).exists():
             shutil.copy(runtime.with_name(program.name), folder)
 

@@ -10,6 +10,8 @@ SYSTEMD_HELPER = RUNTIME.with_name("cordon-systemd-helper")
 CORDON = RUNTIME.with_name("cordon")
 PROBE = RUNTIME.with_name("cordon-probe")
 SABOTEUR = RUNTIME.with_name("cordon-saboteur")
+LIBRARY_TEST = RUNTIME.with_name("cordon-library-test")
+LIBRARY_HOST = RUNTIME.with_name("cordon-library-host")
 OTHER_RUNTIME = RUNTIME.with_name("cordon-runtime-other")
 
 

@@ -102,6 +102,7 @@ def test_a_submount_is_mapped_where_it_can_be(kind, shown, runtime, bundle, work
     assert runtime.run(bundle.bind(workspace, "/work").shell("stat -c %u /work /work/sub")).stdout == f"0\n{shown}\n"
 
 
+@pytest.mark.usefixtures("_containerd")  # so that --no-engine leaves it out
 @pytest.mark.parametrize("name", ["docker", "remapped_docker", "podman4", "podman5"])
 def test_through_an_engine(name, request, workspace):
     result = request.getfixturevalue(name).shell("cd /work; cat private; touch new lib/.git/x; mv lib old",
