@@ -100,7 +100,7 @@ bool is_installed(std::string_view program) {
 // A user's own settings come first, as the engine reads them last.
 Result<std::string> find_registration(const install::Engine& engine) {
   if (::geteuid() != 0 && !engine.rootless.file.empty()) {
-    const auto own = install::rootless_file(engine).and_then(engine.look_up);
+    auto own = install::rootless_file(engine).and_then(engine.look_up);
     if (own && !own->empty()) return own;
   }
   return engine.look_up(std::string(engine.system.file));
